@@ -1,8 +1,11 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
+from medallion_assets.cli.main import app
 from medallion_assets_tests.lake import ENGINE, Lake
 
 os.environ["SPARK_CONF_DIR"] = str(Path(__file__).with_name("spark-conf"))
@@ -23,3 +26,19 @@ def lake(tmp_path, monkeypatch):
     (tmp_path / "dagster").mkdir()
     (tmp_path / "dagster" / "dagster.yaml").write_text("telemetry:\n  enabled: false\n")
     return lake
+
+
+@pytest.fixture
+def medallion(monkeypatch):
+    """Calls the command in this process, with the user's module imported afresh each time."""
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.chdir(os.getcwd())
+
+    def call(*arguments, exit_code=0):
+        sys.modules.pop("pipeline", None)
+        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == exit_code, result.output
+        return result.output
+
+    return call
