@@ -15,3 +15,13 @@ class LoadError(MedallionError):
 
 class UnreadableFileError(MedallionError):
     """A landed file cannot be turned into rows. The message omits the file's name."""
+
+
+class DamagedTableError(LoadError):
+    """A table's rows, and the record of how they were made, no longer belong together."""
+
+    def __init__(self, table: str, cause: str) -> None:
+        super().__init__(
+            f"{cause}, so its rows cannot be trusted. Rebuild it with "
+            f"`medallion run --full-refresh --select '{table}*'`."
+        )

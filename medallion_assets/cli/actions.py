@@ -23,12 +23,14 @@ def fix_rows(workspace: Workspace, name: str, file: Path, author: str, *, as_jso
     table = launcher.run.project.silver_named(name)
     done = actions.fix(table, file, author, launcher, partial(launch_all, launcher, quiet=as_json))
     if not as_json:
-        values = sum(each.column != DISCARDED for each in done.corrections)
-        marks = len(done.corrections) - values
+        values = sum(each.column != DISCARDED for each in done.fix.corrections)
+        marks = len(done.fix.corrections) - values
         recorded = (
             f"Recorded {counted(values, 'changed value')} and {counted(marks, 'discard mark')}."
         )
-        say(recorded if done.corrections else "The file changes nothing.")
+        say(recorded if done.fix.corrections else "The file changes nothing.")
+        if done.fix.note:
+            say(done.fix.note, "yellow")
     return _conclude(done, as_json=as_json)
 
 
@@ -62,7 +64,7 @@ def forget_file(
 def _conclude(done: actions.Rejudged, *, as_json: bool) -> bool:
     moved, errors = done.movement, problems_of(done.runs)
     if as_json:
-        show_json({"corrections": len(done.corrections), **asdict(moved), "errors": errors})
+        show_json({"corrections": len(done.fix.corrections), **asdict(moved), "errors": errors})
     else:
         say(f"Released: {_described(moved.released)}")
         say(f"Newly rejected: {_described(moved.newly_rejected)}")

@@ -51,6 +51,13 @@ def run(
     ] = None,
     select: Annotated[str | None, typer.Option(help="A Dagster asset selection.")] = None,
     fail_on: Annotated[FailOn, typer.Option(help="What makes the exit code 1.")] = FailOn.ERROR,
+    accept_loss: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TABLE", help="Let one load that takes rows from this table through."),
+    ] = None,
+    full_refresh: Annotated[
+        bool, typer.Option("--full-refresh", help="Rebuild the selection from bronze.")
+    ] = False,
 ) -> None:
     """Load every date that has work waiting, oldest first."""
     from medallion_assets.cli.run import run_loads
@@ -60,6 +67,8 @@ def run(
         load_date=date and date.date(),
         selection=select,
         fail_on_warning=fail_on == FailOn.WARN,
+        accepted_losses=accept_loss or [],
+        full_refresh=full_refresh,
     )
     finish(succeeded)
 
@@ -156,6 +165,32 @@ def forget(
     from medallion_assets.cli.actions import forget_file
 
     finish(forget_file(Workspace.find(file, module), path, date and date.date(), confirmed=yes))
+
+
+@command(app, example="medallion rename bronze/orders bronze/raw_orders")
+def rename(
+    old: TableName,
+    new: Annotated[str, typer.Argument(help="Its new name.")],
+    file: File = None,
+    module: Module = None,
+) -> None:
+    """Move a stored table to a new name, with its quarantine, corrections and results."""
+    from medallion_assets.cli.renaming import rename_stored
+
+    rename_stored(Workspace.find(file, module), old, new)
+
+
+@command(app, example="medallion drop gold/old_summary")
+def drop(
+    table: TableName,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    file: File = None,
+    module: Module = None,
+) -> None:
+    """Delete a stored table that is no longer declared, after showing what will go."""
+    from medallion_assets.cli.renaming import drop_stored
+
+    drop_stored(Workspace.find(file, module), table, confirmed=yes)
 
 
 @command(app, example="medallion validate -f pipeline.py")

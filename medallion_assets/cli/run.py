@@ -15,29 +15,43 @@ from medallion_assets.declarations.project import Project
 from medallion_assets.errors import MedallionError
 from medallion_assets.layers.validate import validate
 from medallion_assets.layers.waiting import Waiting, find_waiting
+from medallion_assets.orchestration import actions
 from medallion_assets.orchestration.catch_up import Work, catch_up, problems_of
 from medallion_assets.orchestration.launcher import Finished, Launcher, latest_reports
 
 
 def run_loads(
-    workspace: Workspace, *, load_date: date | None, selection: str | None, fail_on_warning: bool
+    workspace: Workspace,
+    *,
+    load_date: date | None,
+    selection: str | None,
+    fail_on_warning: bool,
+    accepted_losses: Collection[str],
+    full_refresh: bool,
 ) -> bool:
     """Whether every load succeeded."""
     launcher = open_launcher(workspace)
     project = launcher.run.project
     keys = launcher.select(selection)
     tables = launcher.tables_among(keys)
+    launcher.accept_losses(accepted_losses)
+    launch = partial(launch_all, launcher)
     if load_date:
         _require_partition(load_date, project)
+    if full_refresh:
+        runs = actions.full_refresh(launcher, keys, load_date, launch)
+    elif load_date:
         validate(tables, launcher.run)
-        runs = launch_all(launcher, {load_date: keys}, {})
+        runs = launch({load_date: keys}, {})
     else:
-        runs = catch_up(launcher, keys, partial(launch_all, launcher))
+        runs = catch_up(launcher, keys, launch)
     if not runs:
         say("Nothing is waiting.")
     succeeded = report(runs, project)
-    _show_notes(find_waiting(tables, launcher.run), launcher, done={run.load_date for run in runs})
-    return succeeded and not (fail_on_warning and has_warnings(latest_reports(runs)))
+    waiting = find_waiting(tables, launcher.run)
+    _show_notes(waiting, launcher, done={run.load_date for run in runs})
+    warned = has_warnings(latest_reports(runs)) or bool(waiting.unmatched)
+    return succeeded and not (fail_on_warning and warned)
 
 
 def open_launcher(workspace: Workspace) -> Launcher:

@@ -2,12 +2,19 @@
 
 from dataclasses import asdict
 
-from medallion_assets.cli.output import outdated_note, say, show_json, show_table, some_dates
+from medallion_assets.cli.output import (
+    counted,
+    outdated_note,
+    say,
+    show_json,
+    show_table,
+    some_dates,
+)
 from medallion_assets.cli.workspace import Workspace
 from medallion_assets.declarations.results import Outcome
 from medallion_assets.layers.status import TableStatus, find_status
 
-_FILES_NAMED = 10
+_LINES_SHOWN = 10
 
 
 def show_status(workspace: Workspace, *, as_json: bool) -> None:
@@ -20,14 +27,22 @@ def show_status(workspace: Workspace, *, as_json: bool) -> None:
         ([t.table, t.last_load, t.rows, t.quarantined, _checks(t)] for t in status.tables),
     )
     for table in status.tables:
-        for error in table.errors[:_FILES_NAMED]:
+        for error in table.errors[:_LINES_SHOWN]:
             say(f"\n{table.table}: {error}", "red")
         if table.outdated:
             say(f"\n{outdated_note(table.table, table.outdated)}", "yellow")
+        lapsed = [
+            f"{counted(e.corrections, 'correction')} of {e.file}: {e.cause}" for e in table.lapsed
+        ]
+        _show_list(f"Corrections of {table.table} that have lapsed", lapsed)
     if dates := {day for table in status.tables for day in table.waiting}:
         say(f"\nWork waits on {some_dates(dates)}. Load with `medallion run`.", "yellow")
-    _show_files("Files that wait", status.waiting_files)
-    _show_files("Files that match no table", status.unmatched_files)
+    _show_list("Files that wait", status.waiting_files)
+    _show_list("Files that match no table", status.unmatched_files)
+    _show_list(
+        "Stored tables that nothing declares (`medallion rename` or `medallion drop` them)",
+        status.undeclared_tables,
+    )
 
 
 def _checks(table: TableStatus) -> str:
@@ -40,7 +55,7 @@ def _checks(table: TableStatus) -> str:
     )
 
 
-def _show_files(title: str, paths: list[str]) -> None:
-    if paths:
-        more = [f"... and {len(paths) - _FILES_NAMED:,} more"] if paths[_FILES_NAMED:] else []
-        say("\n  ".join([f"\n{title}:", *paths[:_FILES_NAMED], *more]))
+def _show_list(title: str, lines: list[str]) -> None:
+    if lines:
+        more = [f"... and {len(lines) - _LINES_SHOWN:,} more"] if lines[_LINES_SHOWN:] else []
+        say("\n  ".join([f"\n{title}:", *lines[:_LINES_SHOWN], *more]))

@@ -6,7 +6,12 @@ from dataclasses import astuple
 from datetime import date
 
 from medallion_assets.cli.output import say, show_table, some_dates
-from medallion_assets.declarations.names import MAX_REJECTED_CHECK
+from medallion_assets.declarations.names import (
+    COPIES_CHECK,
+    HEADINGS_CHECK,
+    MAX_LOSS_CHECK,
+    MAX_REJECTED_CHECK,
+)
 from medallion_assets.declarations.project import Project
 from medallion_assets.declarations.results import CheckResult, Counts, LoadReport, Outcome
 from medallion_assets.declarations.tables import Gold
@@ -61,9 +66,12 @@ def _show_counts(reports: list[LoadReport]) -> None:
 
 def _show_reasons(results: list[tuple[str, CheckResult]]) -> None:
     reasons: Counter[tuple[str, ...]] = Counter()
+    notices = []
     for asset, result in results:
         check = result.check
-        if result.failed and check.name != MAX_REJECTED_CHECK:
+        if result.failed and check.name in (HEADINGS_CHECK, COPIES_CHECK):  # they count files
+            notices.append(f"{asset}, {check.name}: {check.reason}.")
+        elif result.failed and check.name not in (MAX_REJECTED_CHECK, MAX_LOSS_CHECK):
             why = check.reason or f"Expected {check.condition}"
             reasons[asset, check.name, check.action, why] += result.failed
     if reasons:
@@ -72,6 +80,9 @@ def _show_reasons(results: list[tuple[str, CheckResult]]) -> None:
         show_table(["rows", "table", "rule", "action", "reason"], ([n, *why] for why, n in leading))
         if others := len(reasons) - len(leading):
             say(f"... and {others} more; `medallion status` lists all.")
+    if notices:
+        more = [f"... and {others:,} more."] if (others := len(notices[_LEADING_REASONS:])) else []
+        say("\n".join(["", *notices[:_LEADING_REASONS], *more]), "yellow")
 
 
 def show_errors(runs: list[Finished]) -> None:

@@ -46,21 +46,34 @@ WHOLE_SNAPSHOT = Check(
     Action.FAIL,
     "The snapshot is empty or has an unreadable file",
 )
-RESERVED_RULE_NAMES = frozenset(
-    [names.MAX_REJECTED_CHECK, names.DISCARDED_RULE]
-    + [check.name for check in (TYPES, KEY, KEY_CONFLICTS, ACCOUNTING, WHOLE_SNAPSHOT)]
+HEADINGS = Check(
+    names.HEADINGS_CHECK, "each file has the headings of the delivery before it", Action.WARN
 )
-SMALLEST_LIMITED_LOAD = 20
+COPIES = Check(names.COPIES_CHECK, "no file is skipped as a copy of another", Action.WARN)
+RESERVED_RULE_NAMES = frozenset(
+    [names.MAX_REJECTED_CHECK, names.MAX_LOSS_CHECK, names.DISCARDED_RULE]
+    + [c.name for c in (TYPES, KEY, KEY_CONFLICTS, ACCOUNTING, WHOLE_SNAPSHOT, HEADINGS, COPIES)]
+)
+FEWEST_ROWS = 20  # of fewer rows, a share says little
 
 
 def max_rejected(table: Silver) -> Check:
     share = f"{table.max_rejected * 100:g}%"
     return Check(
         names.MAX_REJECTED_CHECK,
-        f"a load of {SMALLEST_LIMITED_LOAD} rows or more rejects at most {share}, orphans aside",
+        f"a load of {FEWEST_ROWS} rows or more rejects at most {share}, orphans aside",
         Action.FAIL,
         f"Over {share} of the rows were rejected; mend the file or raise max_rejected=",
         table.max_rejected,
+    )
+
+
+def max_loss(table: Silver) -> Check:
+    return Check(
+        names.MAX_LOSS_CHECK,
+        f"a table of {FEWEST_ROWS} rows or more shrinks by at most {table.max_loss * 100:g}%",
+        Action.FAIL,
+        tolerance=table.max_loss,
     )
 
 
@@ -75,6 +88,9 @@ def checks_of(table: Table) -> list[Check]:
         *([KEY] if table.key else []),
         *([KEY_CONFLICTS] if table.key and not table.sequence_by else []),
         *([WHOLE_SNAPSHOT] if table.mode == "snapshot" else []),
+        *([] if table.key or table.mode in ("accumulate", "latest") else [COPIES]),
+        HEADINGS,
         ACCOUNTING,
         max_rejected(table),
+        max_loss(table),
     ]

@@ -2,10 +2,17 @@
 
 import re
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from medallion_assets.declarations.names import LOAD_DATE, require_choice, suggestion
+from medallion_assets.declarations.names import (
+    LOAD_DATE,
+    Names,
+    as_tuple,
+    require_choice,
+    suggestion,
+)
 from medallion_assets.declarations.nested_types import split_nested
 from medallion_assets.errors import DeclarationError
 
@@ -43,13 +50,14 @@ _FORMAT_SLIPS = {
 class Column:
     type: str
     name: str = ""
-    source: str | None = None
+    source: Names | None = None
     case: Literal["upper", "lower"] | None = None
     format: str | None = None
     timezone: str | None = None
     decimal: Literal[".", ","] | None = None
     optional: bool = False
     sensitive: bool = False
+    since: str | date | None = None
 
     @property
     def kind(self) -> str:
@@ -57,20 +65,25 @@ class Column:
         return re.split(r"[(<]", self.type)[0]
 
     @property
-    def heading(self) -> str:
-        """What files call this column."""
-        return self.source or self.name
+    def headings(self) -> tuple[str, ...]:
+        """What files call this column, the preferred name first."""
+        return as_tuple(self.source or self.name)
+
+    def is_required(self, load_date: date) -> bool:
+        """Whether a file of that load date is unusable without this column."""
+        return not self.optional and not (self.since and load_date.isoformat() < str(self.since))
 
 
 def column(
     type: str,
     *,
-    source: str | None = None,
+    source: Names | None = None,
     case: Literal["upper", "lower"] | None = None,
     format: str | None = None,
     timezone: str | None = None,
     decimal: Literal[".", ","] | None = None,
     optional: bool = False,
+    since: str | date | None = None,
     sensitive: bool = False,
 ) -> Column:
     """Describes a silver column that needs more than a type.
@@ -79,12 +92,14 @@ def column(
         type: `string`, `bigint`, `decimal(p,s)`, `double`, `boolean`, `date` or `timestamp`;
             for JSON, also `array<...>`, `struct<name:...>` or `map<string,...>` of those.
         source: The column's name in the files, if it differs by more than case or punctuation.
-            A path, such as `address.city` or `items[0].sku`, picks from JSON.
+            A path, such as `address.city` or `items[0].sku`, picks from JSON. Of a list of
+            names, each row takes the first that has a value.
         case: Turns text to upper or lower case.
         format: A Spark datetime pattern, such as `dd/MM/yyyy`.
         timezone: The zone of timestamps that carry no offset. UTC if unset.
         decimal: The decimal mark.
         optional: A file may lack this column, which is then NULL.
+        since: Files of earlier load dates may lack this column, which is then NULL.
         sensitive: Its values appear in no reason, sample, report, log or alert.
     """
     return Column(
@@ -95,6 +110,7 @@ def column(
         timezone=timezone,
         decimal=decimal,
         optional=optional,
+        since=since,
         sensitive=sensitive,
     )
 
@@ -108,7 +124,13 @@ def named_column(name: str, declared: str | Column) -> Column:
                 f"a name is made of letters, digits and inner underscores, and {LOAD_DATE} is "
                 f'taken. Choose another, with ma.column(..., source="{name}").'
             )
-        named = replace(given, name=name, type=_canonical_type(given.type))
+        named = replace(
+            given,
+            name=name,
+            type=_canonical_type(given.type),
+            source=_canonical_source(given.source),
+            since=_canonical_date(given.since),
+        )
         _check_options(named)
     except DeclarationError as error:
         raise DeclarationError(f'column "{name}": {error}') from None
@@ -143,6 +165,22 @@ def _canonical_type(declared: object) -> str:
         )
     known = [*dict.fromkeys(_TYPES.values()), "decimal(18,2)"]
     raise DeclarationError(f'the type "{declared}" is unknown. {suggestion(declared, known)}')
+
+
+def _canonical_source(source: object) -> Names | None:
+    if source is None or isinstance(source, str):
+        return source
+    listed = tuple(source) if isinstance(source, list | tuple) else ()
+    if not listed or not all(isinstance(each, str) and each for each in listed):
+        raise DeclarationError('source= is a name, or a list such as ["email", "email_address"].')
+    return listed if listed[1:] else listed[0]
+
+
+def _canonical_date(since: object) -> date | None:
+    try:
+        return None if since is None else date.fromisoformat(str(since))
+    except ValueError:
+        raise DeclarationError(f'since="{since}" is not a date. Write YYYY-MM-DD.') from None
 
 
 def _check_options(declared: Column) -> None:

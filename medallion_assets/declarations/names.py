@@ -30,6 +30,9 @@ KEY_CONFLICTS_CHECK = "key_conflicts"
 ACCOUNTING_CHECK = "row_accounting"
 MAX_REJECTED_CHECK = "max_rejected"
 SNAPSHOT_CHECK = "whole_snapshot"
+MAX_LOSS_CHECK = "max_loss"
+HEADINGS_CHECK = "same_headings"
+COPIES_CHECK = "skipped_copies"
 DISCARDED_RULE = "discarded"
 
 Names = str | Sequence[str]
@@ -46,6 +49,11 @@ def file_id(digest: str) -> str:
 
 def file_of(row_id: str) -> str:
     return row_id.partition("-")[0]
+
+
+def bronze_row_id(row_id: str) -> str:
+    """Without the suffix by which silver tells apart rows of the same bytes."""
+    return "-".join(row_id.split("-")[:2])
 
 
 def snake_case(name: str) -> str:

@@ -65,6 +65,7 @@ class LoadReport:
 
     `shifts` are the changes to the counts of other dates, whose keys this load won or gave up.
     `outdated` are the table's load dates that remain judged under older rules.
+    `used_consent` says that it went through only because its loss was accepted.
     """
 
     asset: str
@@ -74,6 +75,7 @@ class LoadReport:
     error: str | None = None
     shifts: Mapping[date, Counts] = field(default_factory=dict)
     outdated: tuple[date, ...] = ()
+    used_consent: bool = False
 
     @property
     def failures(self) -> list[CheckResult]:

@@ -30,6 +30,7 @@ def silver(
     mode: Mode | None = None,
     distinct: bool = False,
     max_rejected: float = 0.5,
+    max_loss: float = 0.5,
     null_values: Names | None = None,
     processed_at: str = names.PROCESSED_AT,
     description: str | None = None,
@@ -44,9 +45,12 @@ def silver(
         rules: What `ma.expect` and its kin return.
         transform: Runs after typing and before the rules; one row out per row in.
         sequence_by: Of rows that share a key, the last by these columns wins.
-        mode: Whether a delivery is more rows, the whole table, or its path's new version.
+        mode: What a delivery is: more rows (`append`, or `accumulate` if even a replaced file
+            is), the whole table (`snapshot` with its date's other files, `latest` by itself), or
+            its path's new version (`file`).
         distinct: Without a key, supersede exact copies of a row.
         max_rejected: A load of 20 rows or more fails if it rejects over this share.
+        max_loss: A load is blocked if it shrinks a table of 20 rows or more by over this share.
         null_values: The texts that mean NULL in every column, besides empty and `\\N`.
         processed_at: The name of the processing-time column.
         description: Shown in Dagster.
@@ -58,6 +62,14 @@ def silver(
             raise DeclarationError("source= is the value that ma.bronze returned.")
         if not isinstance(columns, Mapping) or not columns:
             raise DeclarationError('columns= maps names to types, as in {"id": "bigint"}.')
+        # Asked of its type, since a Column or a DataFrame seems to have every attribute.
+        if transform is not None and (
+            not callable(transform) or type(transform).__module__.startswith("pyspark.")
+        ):
+            raise DeclarationError(
+                "transform= is a function from a DataFrame to a DataFrame, such as "
+                'lambda rows: rows.selectExpr("id", "amount * 2 AS twice").'
+            )
         table = Silver(
             name=name,
             description=description,
@@ -71,6 +83,7 @@ def silver(
             mode=mode,
             distinct=distinct,
             max_rejected=max_rejected,
+            max_loss=max_loss,
             null_values=None if null_values is None else as_tuple(null_values),
             processed_at=processed_at,
         )
@@ -81,8 +94,9 @@ def silver(
 
 def _check_options(table: Silver) -> None:
     names.require_choice(table.mode, get_args(Mode), option="mode")
-    if not 0 <= table.max_rejected <= 1:
-        raise DeclarationError("max_rejected= is a share from 0 to 1: write 0.1 for 10%.")
+    for option, share in [("max_rejected", table.max_rejected), ("max_loss", table.max_loss)]:
+        if isinstance(share, bool) or not isinstance(share, int | float) or not 0 <= share <= 1:
+            raise DeclarationError(f"{option}= is a share from 0 to 1: write 0.1 for 10%.")
     if table.sequence_by and not table.key:
         raise DeclarationError("sequence_by= orders rows that share a key. Declare key= too.")
 

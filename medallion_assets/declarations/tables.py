@@ -15,7 +15,7 @@ from medallion_assets.errors import DeclarationError
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-Mode = Literal["append", "snapshot", "file"]
+Mode = Literal["append", "accumulate", "snapshot", "latest", "file"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +89,7 @@ class Silver(RuledTable):
     max_rejected: float
     null_values: tuple[str, ...] | None
     processed_at: str
+    max_loss: float = field(default=0.5, compare=False)  # it judges no row
 
     @property
     def upstream(self) -> tuple[Table, ...]:

@@ -74,3 +74,11 @@ def _names(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _names(constant)
+
+
+def reading_version(options: object) -> str:
+    return fingerprint(options)
+
+
+def declared_version(table: Table) -> str:
+    return code_version(table)

@@ -57,9 +57,9 @@ class Lakehouse:
     def explained(self, *, discreet: bool = False) -> AbstractContextManager[None]:
         return explained(self._settings.credentials, discreet=discreet)
 
-    def open(self, asset: str) -> Snapshot:
+    def open(self, asset: str, *, rebuilding: bool = False) -> Snapshot:
         with self.explained():
-            return Snapshot(self, asset)
+            return Snapshot(self, asset, rebuilding=rebuilding)
 
     def empty(self, schema: StructType) -> DataFrame:
         nulls = (F.lit(None).cast(field.dataType).alias(field.name) for field in schema)

@@ -1,13 +1,15 @@
 """Small append-only Delta tables, written and read without an engine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 from deltalake import CommitProperties, DeltaTable, Transaction, write_deltalake
 from deltalake.exceptions import DeltaError
 
 from medallion_assets.lakehouse.lakehouse import Lakehouse
-from medallion_assets.lakehouse.snapshot import TABLE_PROPERTIES, open_delta
+from medallion_assets.lakehouse.snapshot import TABLE_PROPERTIES, is_older_format, open_delta
+
+_APPEND_ONLY = "delta.appendOnly"
 
 
 def append_to_log(
@@ -18,9 +20,29 @@ def append_to_log(
         return
     with lakehouse.explained(), lakehouse.lock(asset):
         log = open_delta(lakehouse, asset) or _create(lakehouse, asset, rows.schema)
+        if is_older_format(log) or log.metadata().configuration.get(_APPEND_ONLY) != "true":
+            _set_append_only(log, True)
         if once is None or log.transaction_version(once[0]) != once[1]:
             marks = CommitProperties(app_transactions=[Transaction(*once)] if once else None)
             write_deltalake(log, rows, mode="append", schema_mode="merge", commit_properties=marks)
+
+
+def amend_log(
+    lakehouse: Lakehouse, asset: str, schema: pa.Schema, amend: Callable[[pa.Table], pa.Table]
+) -> None:
+    """Rewrites a log in one commit. Only a migration, a rename or a drop does that."""
+    with lakehouse.explained(), lakehouse.lock(asset):
+        rows = read_log(lakehouse, asset, schema)
+        amended = amend(rows)
+        if (log := open_delta(lakehouse, asset)) and not amended.equals(rows):
+            _set_append_only(log, False)  # after a kill, the next append sets it again
+            write_deltalake(log, amended, mode="overwrite", schema_mode="merge")
+            _set_append_only(log, True)
+
+
+def _set_append_only(log: DeltaTable, value: bool) -> None:
+    properties = TABLE_PROPERTIES | {_APPEND_ONLY: str(value).lower()}
+    log.alter.set_table_properties(properties, raise_if_not_exists=False)
 
 
 def _create(lakehouse: Lakehouse, asset: str, schema: pa.Schema) -> DeltaTable:
@@ -29,7 +51,7 @@ def _create(lakehouse: Lakehouse, asset: str, schema: pa.Schema) -> DeltaTable:
             lakehouse.root.url(asset),
             schema,
             storage_options=dict(lakehouse.root.options),
-            configuration=TABLE_PROPERTIES | {"delta.appendOnly": "true"},
+            configuration=TABLE_PROPERTIES | {_APPEND_ONLY: "true"},
             raise_if_key_not_exists=False,
             commit_properties=CommitProperties(max_commit_retries=0),
         )
@@ -52,9 +74,14 @@ def scan(
 def read_log(
     lakehouse: Lakehouse, asset: str, schema: pa.Schema, *, where: str | None = None
 ) -> pa.Table:
-    """The columns of `schema`, with no rows if nothing has been logged yet."""
+    """The columns of `schema`, with no rows if nothing has been logged yet.
+
+    A column that the log has yet to gain is NULL.
+    """
     with lakehouse.explained():
         log = open_delta(lakehouse, asset)
         if log is None:
             return schema.empty_table()
-        return scan(log, columns=schema.names, predicate=where).read_all()
+        stored = {field.name for field in log.schema().fields}
+        rows = scan(log, columns=[n for n in schema.names if n in stored], predicate=where)
+        return pa.concat_tables([schema.empty_table(), rows.read_all()], promote_options="default")

@@ -3,9 +3,10 @@
 import secrets
 import time
 import uuid
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from datetime import date
+from functools import partial
 
 from deltalake import CommitProperties, DeltaTable, Schema, Transaction
 from deltalake.exceptions import CommitFailedError, DeltaError
@@ -18,11 +19,13 @@ from pyspark.sql.types import AtomicType
 from medallion_assets.declarations.names import LOAD_DATE, quoted
 from medallion_assets.errors import LoadError
 from medallion_assets.lakehouse.snapshot import (
+    FORMAT_VERSION,
     STATE_APPLICATION,
     TABLE_PROPERTIES,
     Document,
     Snapshot,
     document_folder,
+    is_older_format,
 )
 from medallion_assets.lakehouse.staging import DataFile, Staged
 
@@ -47,11 +50,7 @@ def append(
         fields = Schema.from_json(staged.schema.json()).fields
         new = [field for field in fields if field.name not in stored.schema.names]
         if new:
-            version = stored.delta.version()
-            with _sole_writer(stored):
-                stored.delta.alter.add_columns(new, commit_properties=_only_if_unchanged())
-            if stored.delta.version() != version + 1:
-                raise _overtaken(stored)
+            _alter(stored, partial(stored.delta.alter.add_columns, new))
     undone = stored.document.last_added if instead_of_last else ()
     removed = [file for file in stored.files if file.path in undone]
     changed = {*staged.rows, *(file.load_date for file in removed)}
@@ -76,7 +75,7 @@ def changed_dates(
     stored: Snapshot, staged: Staged, load_dates: Collection[date], ignoring: str | None
 ) -> set[date]:
     """Leaves out each load date whose rows are already the same, the column `ignoring` aside."""
-    if _is_reshaped(stored, staged):
+    if _is_overwritten(stored, staged):
         return stored.rows.keys() | staged.rows.keys()
     filled = {day for day in load_dates if stored.rows[day] or staged.rows[day]}
     same_size = {day for day in filled if stored.rows[day] == staged.rows[day]}
@@ -92,12 +91,12 @@ def replace_changed(
 ) -> Snapshot:
     """`changed` comes from `changed_dates`."""
     old = [file for file in stored.files if file.load_date in changed]
-    removed = None if _is_reshaped(stored, staged) else old
+    removed = None if _is_overwritten(stored, staged) else old
     return _commit(stored, staged, changed=changed, removed=removed, state=state)
 
 
-def _is_reshaped(stored: Snapshot, staged: Staged) -> bool:
-    return stored.exists and staged.schema != stored.schema
+def _is_overwritten(stored: Snapshot, staged: Staged) -> bool:
+    return stored.exists and (stored.rebuilding or staged.schema != stored.schema)
 
 
 def _commit(
@@ -120,15 +119,25 @@ def _commit(
 
     schema = Schema.from_json(staged.schema.json())
     delta = stored.delta or _create(stored, schema)
-    added = [_move_in(stored, file) for file in staged.files if file.load_date in changed]
+    if is_older_format(delta):
+        # First, so that an older release never reads a newer state. A kill here does no harm,
+        # since each document names its own format.
+        upgrade = delta.alter.set_table_properties
+        _alter(stored, partial(upgrade, TABLE_PROPERTIES, raise_if_not_exists=False))
+    new = [file for file in staged.files if file.load_date in changed]
+    added = [_move_in(stored, file) for file in new]
+    staying = 0 if removed is None else stored.rows.total() - sum(file.rows for file in removed)
+    version = delta.version() + 1
     document = Document(
         revisions=stored.document.revisions | dict.fromkeys(changed, stamp),
         state=content,
         last_added=[action.path for action in added] if appends else [],
+        format=FORMAT_VERSION,
+        version=version,
+        rows=staying + sum(file.rows for file in new),
     )
     folder = document_folder(stored.asset)
     root.write(f"{folder}/{stamp}.json", document.model_dump_json().encode())
-    version = delta.version() + 1
     with _sole_writer(stored):
         delta.create_write_transaction(
             [*added, *map(_removal, removed or ())],
@@ -144,6 +153,15 @@ def _commit(
     if committed.stamp != stamp:  # the caller would take another writer's rows for its own
         return Snapshot(stored.lakehouse, stored.asset, version)
     return committed
+
+
+def _alter(stored: Snapshot, change: Callable[..., None]) -> None:
+    assert stored.delta is not None
+    version = stored.delta.version()
+    with _sole_writer(stored):
+        change(commit_properties=_only_if_unchanged())
+    if stored.delta.version() != version + 1:
+        raise _overtaken(stored)
 
 
 @contextmanager

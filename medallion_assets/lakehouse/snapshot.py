@@ -15,34 +15,47 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 from deltalake import DeltaTable
-from pydantic import BaseModel
+from deltalake.exceptions import DeltaError
+from pydantic import BaseModel, ValidationError
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
 from medallion_assets.declarations.names import LOAD_DATE
-from medallion_assets.errors import LoadError
+from medallion_assets.errors import DamagedTableError, LoadError
 from medallion_assets.lakehouse.staging import DataFile, count_by_date
 
 if TYPE_CHECKING:
     from medallion_assets.lakehouse.lakehouse import Lakehouse
 
 FORMAT_PROPERTY = "medallion.formatVersion"
-FORMAT_VERSION = "1"
-# A load opens each table several times, and would replay up to 100 commits each time.
-TABLE_PROPERTIES = {FORMAT_PROPERTY: FORMAT_VERSION, "delta.checkpointInterval": "10"}
+FORMAT_VERSION = 2
+TABLE_PROPERTIES = {
+    FORMAT_PROPERTY: str(FORMAT_VERSION),
+    # A load opens each table several times, and would replay up to 100 commits each time.
+    "delta.checkpointInterval": "10",
+    # deltalake would drop log entries that time travel still needs. Upkeep drops the others.
+    "delta.enableExpiredLogCleanup": "false",
+}
 STATE_APPLICATION = "medallion.state"
 
 
 class Document(BaseModel):
-    """`revisions` holds, for each load date, the commit stamp at which its rows last changed.
-
-    `last_added` lists the files of the last commit, if that only appended.
+    """
+    Attributes:
+        revisions: For each load date, the commit stamp at which its rows last changed.
+        last_added: The files of the last commit, if that only appended.
+        format: The format version that `state` is written in.
+        version: The Delta version of its commit.
+        rows: How many rows the table had then.
     """
 
-    revisions: dict[date, int] = {}
-    state: dict[str, Any] = {}
+    revisions: dict[date, int]
+    state: dict[str, Any]
     last_added: list[str] = []
+    format: int = 1
+    version: int | None = None
+    rows: int | None = None
 
 
 def document_folder(asset: str) -> str:
@@ -50,18 +63,39 @@ def document_folder(asset: str) -> str:
 
 
 class Snapshot:
-    """A table that does not exist yet reads as one with no rows and no state."""
+    """A table that does not exist yet reads as one with no rows and no state.
 
-    def __init__(self, lakehouse: Lakehouse, asset: str, version: int | None = None) -> None:
+    One that is opened for `rebuilding` may be damaged, and its next commit overwrites it.
+    """
+
+    def __init__(
+        self,
+        lakehouse: Lakehouse,
+        asset: str,
+        version: int | None = None,
+        *,
+        rebuilding: bool = False,
+    ) -> None:
         self.lakehouse = lakehouse
         self.asset = asset
+        self.rebuilding = rebuilding
         self.delta = open_delta(lakehouse, asset, version)
         self.stamp = (self.delta and self.delta.transaction_version(STATE_APPLICATION)) or 0
-        self.document = self._read_document() if self.stamp else Document()
+        path = f"{document_folder(asset)}/{self.stamp}.json"
+        found = read_document(lakehouse, path) if self.stamp else None
+        self.document = found or Document(revisions={}, state={}, format=FORMAT_VERSION)
+        self.damage = self._find_damage(has_document=found is not None)
+        if self.damage and not rebuilding:
+            raise DamagedTableError(self._owner(), self.damage)
 
     @property
     def exists(self) -> bool:
         return self.delta is not None
+
+    @property
+    def id(self) -> str:
+        """Stays when the table is moved, and is another when it is deleted and made again."""
+        return str(self.delta.metadata().id) if self.delta else ""
 
     @property
     def revision(self) -> int:
@@ -101,28 +135,76 @@ class Snapshot:
         pinned = reader.option("versionAsOf", self.delta.version())
         return pinned.load(self.lakehouse.engine_url(self.asset))
 
-    def _read_document(self) -> Document:
-        path = f"{document_folder(self.asset)}/{self.stamp}.json"
-        try:
-            return Document.model_validate_json(self.lakehouse.root.read(path))
-        except FileNotFoundError:
-            raise LoadError(
-                f"{path} is missing. Restore it: a table's folder is copied whole."
-            ) from None
+    def _owner(self) -> str:
+        """The declared table whose loads write this one."""
+        layer, name = self.asset.removeprefix("_medallion/").split("/")[:2]
+        if layer == "quarantine":
+            layer = "silver" if name in self.lakehouse.root.folders("silver") else "gold"
+        return f"{layer}/{name}"
+
+    def _find_damage(self, *, has_document: bool) -> str | None:
+        if self.stamp and not has_document:
+            return f"The state file of {self.asset} is missing or unreadable"
+        if self.delta is None or "stream" in self.document.state:  # a stream is never rebuilt
+            return None
+        if self.delta.version() != self.document.version and (
+            self.own_version is not None or self.document.rows not in (None, self.rows.total())
+        ):
+            return f"{self.asset} was changed by another writer, as by a RESTORE or a DELETE"
+        if self.rebuilding and self.lacks_files:
+            return f"A data file of {self.asset} is missing"
+        return None
+
+    @property
+    def lacks_files(self) -> bool:
+        present = {entry.path for entry in self.lakehouse.root.entries(self.asset)}
+        return any(f"{self.asset}/{file.path}" not in present for file in self.files)
+
+    @cached_property
+    def own_version(self) -> int | None:
+        """The last version before another writer changed rows, if one has since our last commit."""
+        assert self.delta is not None
+        found = None
+        for version in range(self.delta.version(), self.document.version or 0, -1):
+            try:
+                commit = self.lakehouse.root.read(f"{self.asset}/_delta_log/{version:020}.json")
+            except FileNotFoundError:
+                break
+            actions = [json.loads(line) for line in commit.splitlines() if line.strip()]
+            if any(each.get("txn", {}).get("appId") == STATE_APPLICATION for each in actions):
+                break
+            files = (each.get("add") or each.get("remove") or {} for each in actions)
+            if any(file.get("dataChange") for file in files):
+                found = version - 1
+        return found
+
+
+def read_document(lakehouse: Lakehouse, path: str) -> Document | None:
+    try:
+        return Document.model_validate_json(lakehouse.root.read(path))
+    except (FileNotFoundError, ValidationError):
+        return None
+
+
+def is_older_format(delta: DeltaTable) -> bool:
+    return delta.metadata().configuration[FORMAT_PROPERTY] != str(FORMAT_VERSION)
 
 
 def open_delta(lakehouse: Lakehouse, asset: str, at: int | None = None) -> DeltaTable | None:
     url = lakehouse.root.url(asset)
     if not any(e.path.endswith(".json") for e in lakehouse.root.entries(f"{asset}/_delta_log")):
         return None
-    delta = DeltaTable(url, version=at, storage_options=dict(lakehouse.root.options))
+    try:
+        delta = DeltaTable(url, version=at, storage_options=dict(lakehouse.root.options))
+    except DeltaError as error:
+        raise DeltaError(f"The Delta log of {asset} cannot be read: {error}") from None
     version = delta.metadata().configuration.get(FORMAT_PROPERTY)
     if version is None:
         raise LoadError(
             f"{asset} in the lakehouse is a Delta table that something else wrote. "
             "Move it, or give ours another name."
         )
-    if version != FORMAT_VERSION:
+    if not version.isdigit() or int(version) > FORMAT_VERSION:
         raise LoadError(
             f"{asset} has format version {version}, and this release reads {FORMAT_VERSION}. "
             "Upgrade medallion-assets."

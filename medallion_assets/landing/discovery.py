@@ -29,7 +29,7 @@ class LandedFile:
     problem: str | None = None
 
 
-def find_files(landing: Folder, table: Bronze, start: date) -> list[LandedFile]:
+def find_files(landing: Folder, table: Bronze) -> list[LandedFile]:
     """Lists the table's files in path order, without opening any."""
     entries = {
         entry.path: entry
@@ -37,8 +37,7 @@ def find_files(landing: Folder, table: Bronze, start: date) -> list[LandedFile]:
         for entry in landing.entries(_fixed_folder(glob))
         if matches(glob, entry.path)
     }
-    dates = _date_regex(table.date_pattern)
-    return [_dated(entries[path], dates, start) for path in sorted(entries)]
+    return [_dated(entries[path], table.date_pattern) for path in sorted(entries)]
 
 
 def is_ignored(path: str) -> bool:
@@ -68,27 +67,34 @@ def _fixed_folder(glob: str) -> str:
     return "/".join(takewhile(lambda name: not re.search(r"[*?\[{]", name), folders))
 
 
+def date_in(path: str, date_pattern: str) -> date | None:
+    found = _date_regex(date_pattern).search(path)
+    try:
+        return found and date(int(found["year"]), int(found["month"]), int(found["day"]))
+    except ValueError:
+        return None
+
+
+def without_date(path: str, date_pattern: str) -> set[str]:
+    """The path without its load date: where that first stands, and wherever it stands."""
+    found = _date_regex(date_pattern).search(path)
+    return {path.replace(found[0], "\0", count) for count in (1, -1)} if found else {path}
+
+
+@functools.cache
 def _date_regex(pattern: str) -> re.Pattern[str]:
     parts = (_DATE_PARTS.get(part) or re.escape(part) for part in re.split("(yyyy|MM|dd)", pattern))
     return re.compile(r"(?<!\d)" + "".join(parts), re.ASCII)
 
 
-def _dated(entry: Entry, dates: re.Pattern[str], start: date) -> LandedFile:
+def _dated(entry: Entry, date_pattern: str) -> LandedFile:
     if re.search("[\ud800-\udfff]", entry.path):
         shown = replace(entry, path=entry.path.encode(errors="replace").decode())
         return LandedFile(shown, problem="has a name that is not UTF-8. Rename it.")
-    found = dates.search(entry.path)
-    if not found:
-        return LandedFile(entry)
-    try:
-        load_date = date(int(found["year"]), int(found["month"]), int(found["day"]))
-    except ValueError:
+    load_date = date_in(entry.path, date_pattern)
+    if not load_date and (found := _date_regex(date_pattern).search(entry.path)):
         return LandedFile(
             entry,
             problem=f"is dated {found[0]}, which is no date. Rename it, or set date_pattern=.",
-        )
-    if load_date < start:
-        return LandedFile(
-            entry, problem=f"is dated before start={start}. Move start= back, or rename the file."
         )
     return LandedFile(entry, load_date)

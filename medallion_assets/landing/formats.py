@@ -27,6 +27,7 @@ _MAGIC = {
     rb"\xd0\xcf\x11\xe0": "xls",
 }
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\]\s*\Z')
+_HTML_START = re.compile(rb"(?is)\s*(<\?xml.*?>\s*|<!--.*?-->\s*)?<(!doctype\s+html|html)[\s>]")
 _HEAD_BYTES = 4096
 
 
@@ -67,6 +68,8 @@ def _recognize(source: Source, options: ReadOptions) -> str:
     text = head.lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"")
     if suffix in ("xls", "xlsx") and text.lstrip().startswith(b"<"):
         raise UnreadableFileError("it is HTML or XML under a workbook's name. Save it as xlsx.")
+    if _HTML_START.match(text):
+        raise UnreadableFileError("it is a web page, such as a server's error. Fetch it again.")
     return "json" if _JSON_START.match(text) and not options.delimiter else "csv"
 
 

@@ -3,41 +3,58 @@
 A block is set before a load starts and lifted when it is published, so a crash leaves one too.
 """
 
+import re
 from contextlib import suppress
 from datetime import date
-from pathlib import PurePosixPath
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
+from medallion_assets.errors import DamagedTableError
 from medallion_assets.lakehouse.lakehouse import Lakehouse, private_folder
 
 UNFINISHED = "the load did not finish"
 
 
 class Block(BaseModel, frozen=True):
-    """`inputs` is a fingerprint: while it is the same, trying again would fail again."""
+    """
+    Attributes:
+        inputs: A fingerprint. While it is the same, trying again would fail again.
+        for_loss: No row is at fault, but the load would take rows away.
+    """
 
     cause: str
     inputs: str = ""
+    for_loss: bool = False
 
 
 class Blocks:
-    def __init__(self, lakehouse: Lakehouse, asset: str) -> None:
+    def __init__(self, lakehouse: Lakehouse, asset: str, *, rebuilding: bool = False) -> None:
+        """A table that is `rebuilding` tries the date of a damaged block again."""
         self.lakehouse = lakehouse
+        self._asset = asset
+        self._rebuilding = rebuilding
         self._root = lakehouse.root
         self._folder = f"{private_folder(asset)}/blocks"
 
     def read(self) -> dict[date, Block]:
         blocks = {}
         for path in sorted(entry.path for entry in self._root.entries(self._folder)):
-            if path.endswith(".json"):
+            if named := re.search(r"/(\d{4}-\d\d-\d\d)\.json$", path):
                 with suppress(FileNotFoundError):  # lifted meanwhile
-                    block = Block.model_validate_json(self._root.read(path))
-                    blocks[date.fromisoformat(PurePosixPath(path).stem)] = block
+                    blocks[date.fromisoformat(named[1])] = self._read(path)
         return blocks
 
-    def set(self, load_date: date, cause: str, inputs: str = "") -> None:
-        block = Block(cause=cause, inputs=inputs)
+    def _read(self, path: str) -> Block:
+        try:
+            return Block.model_validate_json(self._root.read(path))
+        except ValidationError:
+            if self._rebuilding:
+                return Block(cause=UNFINISHED)
+            cause = f"The block file {path} of {self._asset} is unreadable"
+            raise DamagedTableError(self._asset, cause) from None
+
+    def set(self, load_date: date, cause: str, inputs: str = "", *, for_loss: bool = False) -> None:
+        block = Block(cause=cause, inputs=inputs, for_loss=for_loss)
         self._root.write(f"{self._folder}/{load_date}.json", block.model_dump_json().encode())
 
     def lift(self, load_date: date) -> None:

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from datetime import date
 
 from medallion_assets.declarations.names import (
+    ACCOUNTING_CHECK,
     KEY_CONFLICTS_CHECK,
     MAX_REJECTED_CHECK,
     REASON,
@@ -23,6 +24,7 @@ def stopped_by(reports: Iterable[LoadReport]) -> str:
     """Names the fail rules that broke, each with an offending row and the way to the rest."""
     lines = []
     for report in reports:
+        lines += [report.error] if report.error else []
         for result in report.failures:
             lines.append(f"{result.summary}, on {report.load_date}.")
             if result.samples:
@@ -36,9 +38,8 @@ def listing_command(report: LoadReport, result: CheckResult) -> str | None:
     """The command that lists the rows behind a silver table's result, if they are stored."""
     layer, _, name = report.asset.partition("/")
     check = result.check
-    by_row = (
-        result.samples and SOURCE_ROW in result.samples[0] and check.name != KEY_CONFLICTS_CHECK
-    )
+    unstored = check.name in (KEY_CONFLICTS_CHECK, ACCOUNTING_CHECK)
+    by_row = result.samples and SOURCE_ROW in result.samples[0] and not unstored
     if layer != "silver" or not by_row:
         return None
     rule = "" if check.name == MAX_REJECTED_CHECK else f" --rule {check.name}"

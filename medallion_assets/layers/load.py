@@ -8,6 +8,7 @@ from medallion_assets.declarations.tables import Bronze, Gold, Silver, Table
 from medallion_assets.errors import LoadError
 from medallion_assets.layers.bronze.load import load_bronze
 from medallion_assets.layers.gold.load import load_gold
+from medallion_assets.layers.refusals import record_consent, require_nothing_lost
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.silver.load import load_silver
 from medallion_assets.layers.validate import validate
@@ -21,8 +22,10 @@ def load(table: Table, load_date: date, run: Run) -> list[LoadReport]:
     validate([table], run)
     try:
         with run.lakehouse.explained(), declaring(table.asset, table.origin):
+            require_nothing_lost(table, run)
             if isinstance(table, Bronze):
-                return [load_bronze(table, load_date, run)]
+                record_consent(table, run)
+                return load_bronze(table, load_date, run)
             if isinstance(table, Silver):
                 return load_silver(table, load_date, run)
             assert isinstance(table, Gold)

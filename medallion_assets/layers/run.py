@@ -21,6 +21,10 @@ class Run:
         backfill: The run's date was not asked for by name, so only today's takes undated files.
         settled_before: Files changed after this Unix time may still be growing, and are left.
         replay: The silver table whose every load date is to be judged again.
+        full_refresh: Every table that the run loads is rebuilt from bronze.
+        accepted_losses: The tables, by name or asset key, whose loss of rows has been agreed to.
+        withdrawing: The run follows a `forget` or a `replay`, which asked for rows to go.
+        engine_free: Users' functions are taken to be unchanged, so that no engine need start.
         schemas: The schema that each declaration gives, once it has been validated.
         hidden: Likewise, the columns that may hold a sensitive value.
     """
@@ -31,8 +35,15 @@ class Run:
     backfill: bool = False
     settled_before: float = float("inf")
     replay: str | None = None
+    full_refresh: bool = False
+    accepted_losses: frozenset[str] = frozenset()
+    withdrawing: bool = False
+    engine_free: bool = False
     schemas: dict[Table, StructType | None] = field(default_factory=dict)
     hidden: dict[Table, frozenset[str]] = field(default_factory=dict)
+
+    def accepts_loss(self, asset: str) -> bool:
+        return not self.accepted_losses.isdisjoint([asset, asset.partition("/")[2]])
 
     @cached_property
     def settings(self) -> Settings:

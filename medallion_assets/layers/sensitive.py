@@ -15,10 +15,10 @@ from medallion_assets.declarations.project import with_upstream
 from medallion_assets.declarations.results import CheckResult, LoadReport
 from medallion_assets.declarations.tables import Bronze, Gold, Silver, Table
 from medallion_assets.lakehouse.snapshot import Snapshot
-from medallion_assets.layers.bronze.headers import bind
 from medallion_assets.layers.bronze.ledger import Ledger
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.silver.arrivals import no_arrivals
+from medallion_assets.layers.silver.deliveries import Feed
 from medallion_assets.layers.sources import BlankSources
 from medallion_assets.quality.frames import col
 from medallion_assets.quality.gold_rows import compute
@@ -113,8 +113,9 @@ def doubtful_headings(table: Bronze, stored: Snapshot, run: Run) -> set[str]:
         return set()
     ledger = Ledger.of(stored)
     # One value may equal a column's name, so it takes all of a reader's columns to tell.
-    bound = ((h, bind(h, each.columns)) for h in ledger.headers for each in readers)
-    real = (header for header, binding in bound if binding.sources and not binding.problem)
+    feeds = [Feed(reader, ledger) for reader in readers]
+    usable = (d for d in ledger.deliveries if any(not f.binding(d).problem for f in feeds))
+    real = (ledger.headers[position] for position in {each.header for each in usable})
     return set(ledger.columns) - {name for header in real for name in header.columns}
 
 

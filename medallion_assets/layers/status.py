@@ -1,7 +1,7 @@
-"""How every table stands. It starts no engine and opens no landed file."""
+"""How every table stands. It loads nothing."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import pyarrow.compute as pc
@@ -9,11 +9,14 @@ import pyarrow.compute as pc
 from medallion_assets.declarations import names
 from medallion_assets.declarations.results import Outcome
 from medallion_assets.declarations.tables import Bronze, Silver, Table
+from medallion_assets.errors import LoadError
 from medallion_assets.lakehouse.logs import scan
 from medallion_assets.landing.discovery import is_ignored, matches
 from medallion_assets.layers.blocks import Blocks
 from medallion_assets.layers.run import Run
+from medallion_assets.layers.silver.corrections import Lapsed
 from medallion_assets.layers.standing_results import standing_results
+from medallion_assets.layers.stored_tables import undeclared_tables
 from medallion_assets.layers.waiting import Waiting, find_waiting
 
 
@@ -29,20 +32,23 @@ class FailingCheck:
 class TableStatus:
     """
     Attributes:
+        rows: None if the table is damaged.
         quarantined: The rows that are open, which `discarded` ones are not.
         errors: Why each blocked load, or each bad file, needs a person.
         outdated: The load dates that were judged under older rules.
+        lapsed: The corrections that no longer apply to any row.
     """
 
     table: str
-    last_load: date | None
-    rows: int
-    quarantined: int | None
-    discarded: int
+    last_load: date | None = None
+    rows: int | None = None
+    quarantined: int | None = None
+    discarded: int = 0
     failing_checks: list[FailingCheck]
     errors: list[str]
     waiting: list[date]
     outdated: list[date]
+    lapsed: list[Lapsed]
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,7 @@ class Status:
     tables: list[TableStatus]
     waiting_files: list[str]
     unmatched_files: list[str]
+    undeclared_tables: list[str]
 
     @property
     def ok(self) -> bool:
@@ -67,6 +74,7 @@ def find_status(run: Run) -> Status:
         ],
         sorted({file.entry.path for files in waiting.files.values() for file in files}),
         unmatched_files(run),
+        undeclared_tables(run),
     )
 
 
@@ -79,28 +87,39 @@ def unmatched_files(run: Run) -> list[str]:
 def _table_status(
     table: Table, waiting: Waiting, failing: list[FailingCheck], run: Run
 ) -> TableStatus:
+    status = TableStatus(
+        table=table.asset,
+        failing_checks=failing,
+        errors=[waiting.stopped[table]] if table in waiting.stopped else [],
+        waiting=sorted(day for day, tables in waiting.dates.items() if table in tables),
+        outdated=waiting.outdated.get(table, []),
+        lapsed=waiting.lapsed.get(table, []),
+    )
+    if isinstance(table, Bronze):
+        bad = waiting.bad_files.get(table, [])
+        failing = [FailingCheck(names.FILES_CHECK, Outcome.FAILED, len(bad))] if bad else []
+        status = replace(status, failing_checks=failing, errors=status.errors + bad)
+    try:
+        return _with_stored(status, table, run)
+    except LoadError as error:
+        return replace(status, errors=status.errors or [str(error)])
+
+
+def _with_stored(status: TableStatus, table: Table, run: Run) -> TableStatus:
     stored = run.lakehouse.open(table.asset)
     quarantine = run.lakehouse.open(table.quarantine) if table.quarantine else None
     discarded = 0
     if quarantine and quarantine.delta and quarantine.rows and isinstance(table, Silver):
         marks = scan(quarantine.delta, columns=[names.DISCARDED]).read_all()
         discarded = pc.sum(marks.column(0)).as_py()
-    if isinstance(table, Bronze):
-        errors = waiting.bad_files.get(table, [])
-        failing = [FailingCheck(names.FILES_CHECK, Outcome.FAILED, len(errors))] if errors else []
-    else:
-        blocks = Blocks(run.lakehouse, table.asset).read()
-        errors = [f"Blocked on {day}: {block.cause}" for day, block in blocks.items()]
-    return TableStatus(
-        table=table.asset,
+    blocks = Blocks(run.lakehouse, table.asset).read()
+    return replace(
+        status,
         last_load=max(stored.rows or stored.document.revisions, default=None),
         rows=stored.rows.total(),
         quarantined=quarantine.rows.total() - discarded if quarantine else None,
         discarded=discarded,
-        failing_checks=failing,
-        errors=errors,
-        waiting=sorted(day for day, tables in waiting.dates.items() if table in tables),
-        outdated=waiting.outdated.get(table, []),
+        errors=status.errors + [f"Blocked on {day}: {each.cause}" for day, each in blocks.items()],
     )
 
 

@@ -63,7 +63,9 @@ def _forget(context: dg.OpExecutionContext, config: ForgetConfig) -> None:
 
 
 def _finish(context: dg.OpExecutionContext, done: actions.Rejudged) -> None:
-    summary = {"corrections": len(done.corrections), **asdict(done.movement)}
+    summary = {"corrections": len(done.fix.corrections), **asdict(done.movement)}
+    if done.fix.note:
+        context.log.warning(done.fix.note)
     context.log.info(str(summary))
     context.add_output_metadata(summary)
     require_success(done.runs)

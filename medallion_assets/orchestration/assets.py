@@ -89,12 +89,13 @@ def _events(
 ) -> Iterator[Any]:
     """An op may yield only what was selected, for its own partition. The rest is logged."""
     written = {asset for report in reports for asset in _written(table, report)}
-    stored = {asset: run.lakehouse.open(asset) for asset in written}
+    # A full refresh that is blocked leaves a damaged quarantine as it was.
+    stored = {asset: run.lakehouse.open(asset, rebuilding=run.full_refresh) for asset in written}
     log: Callable[[Any], None] = context.op_execution_context.log_event
     unlisted: set[str] = set()
     if isinstance(table, Bronze) and stored:
         unlisted = doubtful_headings(table, stored[table.asset], run)
-    for report in reports:
+    for report in (each for each in reports if each.load_date >= run.project.start):
         own = report is reports[0]
         partition = report.load_date.isoformat()
         for asset in _written(table, report):

@@ -67,7 +67,7 @@ def daily_schedule(project: Project, job: Any, cron: str) -> dg.ScheduleDefiniti
 
 
 def _settled_run(project: Project) -> Run:
-    return Run(project, settled_before=time.time() - SETTLE_SECONDS)
+    return Run(project, settled_before=time.time() - SETTLE_SECONDS, engine_free=True)
 
 
 def _tags(run: Run) -> dict[str, str]:

@@ -21,7 +21,12 @@ Work = Mapping[date, Collection[dg.AssetKey]]
 LaunchAll = Callable[[Work, Mapping[str, str]], list[Finished]]
 
 
-def catch_up(launcher: Launcher, keys: set[dg.AssetKey], launch_all: LaunchAll) -> list[Finished]:
+def catch_up(
+    launcher: Launcher,
+    keys: set[dg.AssetKey],
+    launch_all: LaunchAll,
+    tags: Mapping[str, str] | None = None,
+) -> list[Finished]:
     """One run for each waiting date, oldest first, of the tables with work and those below."""
     tables, today = launcher.tables_among(keys), launcher.run.project.today()
     waiting = find_waiting(tables, launcher.run).dates
@@ -31,7 +36,7 @@ def catch_up(launcher: Launcher, keys: set[dg.AssetKey], launch_all: LaunchAll) 
     if not work:
         return []
     validate(tables, launcher.run)
-    tags = {CATCH_UP_TAG: "true"}
+    tags = {**(tags or {}), CATCH_UP_TAG: "true"}
     runs = launch_all(work, tags)
     if failed := [run for run in runs[:-1] if not run.succeeded]:
         waiting = find_waiting(tables, launcher.run).dates

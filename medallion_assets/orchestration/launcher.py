@@ -9,11 +9,11 @@ from dagster_shared.error import SerializableErrorInfo
 
 from medallion_assets.declarations.names import suggestion
 from medallion_assets.declarations.results import LoadReport
-from medallion_assets.declarations.tables import Table
+from medallion_assets.declarations.tables import Gold, Table
 from medallion_assets.errors import MedallionError
 from medallion_assets.layers.run import Run
 from medallion_assets.orchestration.reports import REPORTS, REPORTS_JOB
-from medallion_assets.orchestration.runtime import RESOURCE, Runtime, keys_of
+from medallion_assets.orchestration.runtime import ACCEPT_LOSS_TAG, RESOURCE, Runtime, keys_of
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
@@ -54,6 +54,18 @@ class Launcher:
         self._definitions = definitions
         self._instance = instance
         self.run = Run(self._runtime.project, schemas=self._runtime.schemas)
+        self._accepted_losses: set[str] = set()
+
+    def accept_losses(self, names: Iterable[str]) -> None:
+        """Each of these tables may lose rows in one of the runs to come."""
+        tables = [table for table in self.run.project.tables if not isinstance(table, Gold)]
+        for name in names:
+            if not (named := {each.asset for each in tables if name in (each.name, each.asset)}):
+                hint = suggestion(name, [table.asset for table in tables])
+                raise MedallionError(
+                    f'--accept-loss names no silver or bronze table "{name}". {hint}'
+                )
+            self._accepted_losses |= named
 
     def select(self, selection: str | None) -> set[dg.AssetKey]:
         """Dagster's selection syntax. With none, all declared tables. Never a report."""
@@ -107,6 +119,8 @@ class Launcher:
     ) -> Finished:
         reports: list[LoadReport] = []
         self._runtime.listeners[:] = [reports.append, on_report]
+        if self._accepted_losses:
+            tags = {**tags, ACCEPT_LOSS_TAG: ",".join(sorted(self._accepted_losses))}
         result = self._definitions.resolve_implicit_global_asset_job_def().execute_in_process(
             _QUIET,
             instance=self._instance,
@@ -115,6 +129,7 @@ class Launcher:
             tags=tags,
             raise_on_error=False,
         )
+        self._accepted_losses -= {r.asset for r in reports if r.used_consent and not r.error}
         explained = [report.error for report in reports if report.error]
         errors = (event.step_failure_data.error for event in result.get_step_failure_events())
         crashes = [

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 RESOURCE = "medallion"
 CATCH_UP_TAG = "medallion/catch_up"
 REPLAY_TAG = "medallion/replay"
+WITHDRAWING_TAG = "medallion/withdrawing"
+ACCEPT_LOSS_TAG = "medallion/accept_loss"
+FULL_REFRESH_TAG = "medallion/full_refresh"
 SETTLED_BEFORE_TAG = "medallion/settled_before"
 _DAGSTER_BACKFILL_TAG = "dagster/backfill"
 
@@ -46,6 +49,9 @@ class Runtime:
             backfill=CATCH_UP_TAG in run.tags or _DAGSTER_BACKFILL_TAG in run.tags,
             settled_before=float(run.tags.get(SETTLED_BEFORE_TAG, "inf")),
             replay=run.tags.get(REPLAY_TAG),
+            full_refresh=run.tags.get(FULL_REFRESH_TAG, "").lower() == "true",
+            accepted_losses=frozenset(run.tags.get(ACCEPT_LOSS_TAG, "").replace(",", " ").split()),
+            withdrawing=WITHDRAWING_TAG in run.tags,
             schemas=self.schemas,
         )
 

@@ -52,6 +52,7 @@ def judge_rows(
         names.ROW_ID,
         F.lit(now).alias(table.processed_at),
         *_PLACE,
+        names.DELIVERY,
         names.RULES,
         REJECTED,
         names.REASON,
@@ -77,7 +78,7 @@ def values_of(frame: DataFrame) -> list[str]:
 
 
 def as_reserved(judged: DataFrame) -> DataFrame:
-    return judged.drop(names.REASON, ARRIVED)
+    return judged.drop(names.DELIVERY, names.REASON, ARRIVED)
 
 
 def status_columns() -> list[Column]:

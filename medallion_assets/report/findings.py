@@ -32,6 +32,8 @@ def find_findings(
 ) -> Iterator[Finding]:
     """Not from `find_status`, which would read the results and each quarantine a second time."""
     waiting = find_waiting(run.project.tables, run)
+    for stopped, cause in waiting.stopped.items():
+        yield Finding("Blocked", f"{stopped.asset} cannot load", _some([cause]), grave=True)
     for table, problems in waiting.bad_files.items():
         if problems:
             summary = f"{table.asset} cannot use {counted(len(problems), 'file')}"

@@ -6,7 +6,7 @@ from functools import cached_property
 from medallion_assets.declarations.checks import checks_of
 from medallion_assets.declarations.conditions import Reconciles
 from medallion_assets.declarations.tables import Gold, Silver
-from medallion_assets.declarations.versions import code_version
+from medallion_assets.declarations.versions import declared_version
 from medallion_assets.layers.blocks import Blocks
 from medallion_assets.layers.bronze.ledger import Ledger
 from medallion_assets.layers.run import Run
@@ -64,4 +64,4 @@ class Subject:
         if not self.guarded:
             return True
         load = None if day in self.blocks else self.loads.get(day)
-        return load is not None and load.version == code_version(self.table)
+        return load is not None and load.version == declared_version(self.table)

@@ -78,6 +78,11 @@ class BucketFolder(Folder):
             return False
         return True
 
+    def folders(self, below: str) -> list[str]:
+        with self._as_os_errors():
+            prefixes = self._store.list_with_delimiter(below)["common_prefixes"]
+        return sorted(Path(prefix).name for prefix in prefixes)
+
     def entry(self, path: str) -> Entry:
         with self._as_os_errors():
             return _entry(self._store.head(path))

@@ -35,6 +35,10 @@ class Folder(ABC):
         """Every file under `below`, at any depth; none if it does not exist."""
 
     @abstractmethod
+    def folders(self, below: str) -> list[str]:
+        """The names of the folders right under `below`."""
+
+    @abstractmethod
     def entry(self, path: str) -> Entry: ...
 
     @abstractmethod
@@ -53,6 +57,12 @@ class Folder(ABC):
 
     @abstractmethod
     def delete_tree(self, path: str) -> None: ...
+
+    def move_tree(self, source: str, target: str) -> None:
+        """After a kill, calling it again moves the rest."""
+        for entry in list(self.entries(source)):
+            self.move(entry.path, target + entry.path.removeprefix(source))
+        self.delete_tree(source)
 
     def read(self, path: str) -> bytes:
         with self.open(path) as file:

@@ -40,6 +40,9 @@ class LocalFolder(Folder):
                     with suppress(FileNotFoundError):
                         yield _entry(path, child.stat())
 
+    def folders(self, below: str) -> list[str]:
+        return sorted(path.name for path in (self._root / below).glob("*/") if path.is_dir())
+
     def entry(self, path: str) -> Entry:
         return _entry(path, (self._root / path).stat())
 
@@ -60,6 +63,12 @@ class LocalFolder(Folder):
 
     def move(self, source: str, target: str) -> None:
         shutil.move(self._root / source, self._with_parent(target))
+
+    def move_tree(self, source: str, target: str) -> None:
+        try:
+            (self._root / source).rename(self._with_parent(target))
+        except OSError:  # there is no source, or the target has files
+            super().move_tree(source, target)
 
     def delete(self, path: str) -> None:
         (self._root / path).unlink(missing_ok=True)

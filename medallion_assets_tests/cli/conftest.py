@@ -9,3 +9,9 @@ def starter(lake, medallion, monkeypatch):
     (project / "data/landing").rename(lake.landing)
     monkeypatch.chdir(project)
     return project
+
+
+@pytest.fixture
+def loaded(starter, medallion):
+    medallion("run")
+    return starter

@@ -15,12 +15,6 @@ from medallion_assets_tests.cli.test_run import edit
 HEADER = "order_id,customer_id,amount,order_date"
 
 
-@pytest.fixture
-def loaded(starter, medallion):
-    medallion("run")
-    return starter
-
-
 def export(medallion, *options, name="bad.csv"):
     medallion("quarantine", "orders", "--export", name, *options)
     with open(name, encoding="utf-8-sig", newline="") as file:

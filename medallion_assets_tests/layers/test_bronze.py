@@ -16,7 +16,7 @@ def test_values_stay_text_with_their_place(lake):
         (2, "00501", " 7 ", "raw/2025-01-01/a.csv"),
         (3, "", "8", "raw/2025-01-01/a.csv"),
     ]
-    assert lake.delta("bronze/raw").metadata().configuration["medallion.formatVersion"] == "1"
+    assert lake.delta("bronze/raw").metadata().configuration["medallion.formatVersion"] == "2"
 
 
 def test_names_that_collide_are_all_kept_and_keep_their_column(lake):

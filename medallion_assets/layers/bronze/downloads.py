@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from medallion_assets.declarations.versions import fingerprint
+from medallion_assets.declarations.versions import reading_version
 from medallion_assets.errors import LoadError
 from medallion_assets.landing.download import Download
 from medallion_assets.layers.bronze.ledger import Ledger
@@ -31,7 +31,7 @@ def land(download: Download, file: Path, run: Run) -> str | None:
 def clear_earlier(download: Download, run: Run) -> list[str]:
     """Deletes the downloads before the last whose very content bronze has read."""
     ledger = Ledger.of(run.lakehouse.open(download.table.asset))
-    options = fingerprint(download.table.options)
+    options = reading_version(download.table.options)
     cleared = []
     for path in _own_files(download, run)[:-1]:
         held = ledger.latest.get(path)

@@ -7,18 +7,20 @@ from medallion_assets.declarations.names import REASON, SOURCE_FILE
 from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult, LoadReport
 from medallion_assets.declarations.tables import Bronze
 from medallion_assets.lakehouse.results_log import record_results
-from medallion_assets.landing.discovery import LandedFile, find_files
+from medallion_assets.landing.discovery import LandedFile
+from medallion_assets.layers.bronze.due_files import landed_files
 from medallion_assets.layers.bronze.ledger import Ledger
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.silver.deliveries import Feed, unreadable
 
 
 def check_files(table: Bronze, load_date: date, run: Run) -> LoadReport:
-    """A file that belongs to no load date fails the check on every date."""
+    """A file that belongs to no load date, or to one before `start`, fails it on every date."""
     ledger = Ledger.of(run.lakehouse.open(table.asset))
-    landed = find_files(run.landing, table, run.project.start)
+    landed = landed_files(table, ledger, run)
     found = file_problems(table, landed, ledger, run)
-    problems = {**found.get(None, {}), **found.get(load_date, {})}
+    days = (day for day in found if day in (None, load_date) or (day and day < run.project.start))
+    problems = {path: problem for day in days for path, problem in found[day].items()}
     delivered = {ledger.by_id[each].path for each in ledger.by_date.get(load_date, ())}
     samples = tuple({SOURCE_FILE: path, REASON: problem} for path, problem in problems.items())
     result = CheckResult(

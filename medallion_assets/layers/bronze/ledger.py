@@ -1,14 +1,15 @@
 """The files that a bronze table has received. It is committed with their rows."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from datetime import date
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel
 
-from medallion_assets.lakehouse.snapshot import Snapshot
+from medallion_assets.lakehouse.snapshot import Document, Snapshot
+from medallion_assets.layers import format_1
 
 
 class Delivery(BaseModel, frozen=True):
@@ -17,10 +18,11 @@ class Delivery(BaseModel, frozen=True):
     Attributes:
         id: Rises with each delivery; bronze rows carry it in `_delivery`.
         signature: The file's size and times when it was last seen with this content.
-        options: The fingerprint of the options that it was read with.
+        options: The version of the options that it was read with.
+        reading: The first `options` under which these bytes gave these very rows.
         header: Its position in `Ledger.headers`.
+        malformed: How many of its `rows` could not be split into columns.
         error: Why it has no rows, if it could not be read.
-        beside: Undated files that came with this path's last version, and still lie unchanged.
     """
 
     id: int
@@ -29,10 +31,11 @@ class Delivery(BaseModel, frozen=True):
     digest: str
     signature: str
     options: str
+    reading: str
     header: int
     rows: int = 0
+    malformed: int = 0
     error: str | None = None
-    beside: tuple[int, ...] = ()
 
 
 class Header(BaseModel, frozen=True):
@@ -47,13 +50,21 @@ class Header(BaseModel, frozen=True):
 
 
 class Ledger(BaseModel, frozen=True):
+    """`lying` holds, for a load date of a snapshot, the undated files that lay in landing then."""
+
     deliveries: tuple[Delivery, ...] = ()
     headers: tuple[Header, ...] = ()
     last_id: int = 0
+    lying: dict[date, tuple[str, ...]] = {}
 
     @classmethod
     def of(cls, bronze: Snapshot) -> Self:
-        return cls.model_validate(bronze.document.state)
+        return cls.in_document(bronze.document)
+
+    @classmethod
+    def in_document(cls, document: Document) -> Self:
+        state = document.state
+        return cls.model_validate(format_1.ledger(state) if document.format == 1 else state)
 
     @cached_property
     def by_id(self) -> dict[int, Delivery]:
@@ -71,18 +82,47 @@ class Ledger(BaseModel, frozen=True):
             ids[delivery.load_date].append(delivery.id)
         return {load_date: tuple(each) for load_date, each in ids.items()}
 
+    @cached_property
+    def by_digest(self) -> dict[str, list[Delivery]]:
+        alike = defaultdict(list)
+        for delivery in self.deliveries:
+            alike[delivery.digest].append(delivery)
+        return dict(alike)
+
+    @cached_property
+    def copy_numbers(self) -> dict[int, int]:
+        """How often each delivery's path had come with its bytes before. Reading anew is none."""
+        numbers, last = {}, dict[str, str]()
+        seen: Counter[tuple[str, str]] = Counter()
+        for each in self.deliveries:
+            seen[each.path, each.digest] += last.get(each.path) != each.digest
+            numbers[each.id], last[each.path] = seen[each.path, each.digest] - 1, each.digest
+        return numbers
+
+    @property
+    def load_dates(self) -> set[date]:
+        return self.by_date.keys() | self.lying.keys()
+
     @property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(name for header in self.headers for name in header.columns))
 
+    def is_read_anew(self, delivery: Delivery) -> bool:
+        latest = self.latest[delivery.path]
+        return latest.digest == delivery.digest and latest.options != delivery.options
+
     def without(self, ids: Collection[int]) -> "Ledger":
-        deliveries = tuple(each for each in self.deliveries if each.id not in ids)
-        return Ledger(deliveries=deliveries, headers=self.headers, last_id=self.last_id)
+        return self.changed(deliveries=[each for each in self.deliveries if each.id not in ids])
 
     def updated(self, changes: Mapping[int, Mapping[str, object]]) -> "Ledger":
         """With some fields of some deliveries changed."""
-        deliveries = tuple(
-            each.model_copy(update=changes[each.id]) if each.id in changes else each
-            for each in self.deliveries
+        return self.changed(
+            deliveries=[
+                each.model_copy(update=changes[each.id]) if each.id in changes else each
+                for each in self.deliveries
+            ]
         )
-        return Ledger(deliveries=deliveries, headers=self.headers, last_id=self.last_id)
+
+    def changed(self, **fields: Any) -> "Ledger":
+        # `model_copy` would keep the cached lookups.
+        return Ledger(**{name: getattr(self, name) for name in Ledger.model_fields} | fields)

@@ -93,17 +93,15 @@ def _warned(stored: StoredSilver) -> DataFrame | None:
         return None
     warned = stored.silver.read().where(col(names.QUALITY_STATUS) == "WARN")
     days = {row[names.LOAD_DATE] for row in records(warned.select(names.LOAD_DATE).distinct())}
-    by_id = stored.feed.ledger.by_id
-    deliveries = [
-        by_id[each] for day in days for each in stored.state.loads[day].live if each in by_id
-    ]
+    deliveries = stored.known(each for day in days for each in stored.state.loads[day].live)
+    suffixes = stored.state.suffixes
     if not deliveries:
         return None
-    arrivals = read_arrivals(stored.bronze, stored.feed, deliveries)
+    arrivals = read_arrivals(stored.bronze, stored.feed, deliveries, suffixes)
     verdicts = warned.select(names.ROW_ID, col(names.WARNINGS).alias(names.RULES))
     reason = F.concat(F.lit("Kept with a warning: "), F.concat_ws(", ", names.RULES))
     return (
-        stored.corrections.apply(arrivals, deliveries)
+        stored.corrections.apply(arrivals, deliveries, suffixes)
         .join(verdicts, names.ROW_ID, "inner")
         .withColumn(names.REASON, reason)
         .drop(names.DELIVERY, names.FAULT)

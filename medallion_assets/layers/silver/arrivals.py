@@ -1,21 +1,23 @@
 """The bronze rows of some deliveries, under a silver table's column names."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from medallion_assets.declarations import columns as declared
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.lakehouse.snapshot import Snapshot
+from medallion_assets.layers.bronze.binding import Cell
 from medallion_assets.layers.bronze.ledger import Delivery
 from medallion_assets.layers.silver.deliveries import Feed
 from medallion_assets.quality.frames import col, delivered_in
-from medallion_assets.quality.parsing.json_text import Path, pick
+from medallion_assets.quality.parsing.json_text import pick
+from medallion_assets.quality.parsing.nulls import present
 
 _CARRIED = {
-    names.ROW_ID: "string",
     names.SOURCE_FILE: "string",
     names.SOURCE_ROW: "bigint",
     names.DELIVERY: "bigint",
@@ -24,45 +26,71 @@ _CARRIED = {
 }
 
 
-def read_arrivals(bronze: Snapshot, feed: Feed, deliveries: Sequence[Delivery]) -> DataFrame:
+def read_arrivals(
+    bronze: Snapshot, feed: Feed, deliveries: Sequence[Delivery], suffixes: Mapping[int, str]
+) -> DataFrame:
     """Every row of a file that lacks a declared column has that as its `_fault`."""
-    by_header = defaultdict(list)
+    by_binding = defaultdict(list)
     for delivery in deliveries:
-        by_header[delivery.header].append(delivery.id)
-
+        by_binding[id(feed.binding(delivery))].append(delivery)
+    groups = [(feed.binding(each[0]), [d.id for d in each]) for each in by_binding.values()]
     misshapen = []
 
-    def value(name: str) -> Column:
-        by_source: defaultdict[tuple[str | None, Path], list[int]] = defaultdict(list)
-        for header, ids in by_header.items():
-            binding = feed.bindings[header]
-            by_source[binding.sources.get(name), binding.paths.get(name, ())] += ids
+    def value(column: declared.Column) -> Column:
+        by_cells: defaultdict[tuple[Cell, ...], list[int]] = defaultdict(list)
+        for binding, ids in groups:
+            by_cells[binding.sources.get(column.name, ())] += ids
         found = []
-        for (source, path), ids in by_source.items():
-            if source and path:
-                picked, fits = pick(col(source), path)
-                reason = f'{name}: "{source}" is not JSON of the shape that source= expects'
-                misshapen.append(F.when(delivered_in(ids) & ~fits, F.lit(reason)))
-                found.append((picked, ids))
-            elif source:
-                found.append((col(source), ids))
-        if len(by_source) == len(found) == 1:
+        for cells, ids in by_cells.items():
+            if cells:
+                text, fault = _first_value(cells, column, feed.table)
+                found.append((text, ids))
+                misshapen.extend([] if fault is None else [F.when(delivered_in(ids), fault)])
+        if len(by_cells) == len(found) == 1:
             return found[0][0]
-        choices = (F.when(delivered_in(ids), source) for source, ids in found)
+        choices = (F.when(delivered_in(ids), text) for text, ids in found)
         return F.coalesce(*choices, F.lit(None).cast("string"))
 
-    values = [value(column.name).alias(column.name) for column in feed.table.columns]
+    values = [value(column).alias(column.name) for column in feed.table.columns]
     lacks = (
-        F.when(delivered_in(ids), F.concat(col(names.SOURCE_FILE), F.lit(f" {problem}")))
-        for header, ids in by_header.items()
-        if (problem := feed.bindings[header].problem)
+        F.when(delivered_in(ids), F.concat(col(names.SOURCE_FILE), F.lit(f" {binding.problem}")))
+        for binding, ids in groups
+        if binding.problem
     )
     return bronze_rows(bronze, deliveries).select(
         *values,
         F.coalesce(*lacks, col(names.FAULT), *misshapen).alias(names.FAULT),
         F.lit(False).alias(names.DISCARDED),
+        _row_id({d.id: suffixes[d.id] for d in deliveries if d.id in suffixes}).alias(names.ROW_ID),
         *_CARRIED,
     )
+
+
+def _first_value(
+    cells: Sequence[Cell], column: declared.Column, table: Silver
+) -> tuple[Column, Column | None]:
+    """The text of the first cell that has a value, and why a pick could not be made, if any."""
+    texts, faults = [], []
+    for cell in cells:
+        texts.append(col(cell.column))
+        if cell.path:
+            picked = pick(col(cell.column), cell.path)
+            why = f'{column.name}: "{cell.column}" is not JSON of the shape that source= expects'
+            texts[-1] = picked.text
+            faults.append(F.when(~picked.fits, F.lit(why)))
+    if len(cells) == 1:
+        return texts[0], faults[0] if faults else None
+    filled = (F.when(present(column, table, text).isNotNull(), text) for text in texts)
+    text = F.coalesce(*filled, texts[0])
+    lacking = present(column, table, text).isNull()
+    return text, F.when(lacking, F.coalesce(*faults)) if faults else None
+
+
+def _row_id(suffixes: Mapping[int, str]) -> Column:
+    if not suffixes:
+        return col(names.ROW_ID)
+    cases = " ".join(f"WHEN {each} THEN '{suffix}'" for each, suffix in suffixes.items())
+    return F.concat(col(names.ROW_ID), F.expr(f"CASE {names.DELIVERY} {cases} ELSE '' END"))
 
 
 def bronze_rows(bronze: Snapshot, deliveries: Sequence[Delivery]) -> DataFrame:
@@ -74,6 +102,7 @@ def bronze_rows(bronze: Snapshot, deliveries: Sequence[Delivery]) -> DataFrame:
 
 
 def no_arrivals(table: Silver, spark: SparkSession) -> DataFrame:
-    texts = dict.fromkeys([*(column.name for column in table.columns), names.FAULT], "string")
-    nulls = (F.lit(None).cast(type_).alias(name) for name, type_ in (texts | _CARRIED).items())
+    texts = [*(column.name for column in table.columns), names.FAULT, names.ROW_ID]
+    types = dict.fromkeys(texts, "string") | _CARRIED
+    nulls = (F.lit(None).cast(type_).alias(name) for name, type_ in types.items())
     return spark.range(0).select(*nulls, F.lit(False).alias(names.DISCARDED))

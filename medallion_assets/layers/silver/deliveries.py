@@ -1,65 +1,200 @@
 """Which deliveries count for a silver table, and which are superseded whole."""
 
-from collections.abc import Iterable
+import hashlib
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 from medallion_assets.declarations.tables import Silver
+from medallion_assets.declarations.versions import fingerprint
 from medallion_assets.errors import LoadError
-from medallion_assets.layers.bronze.headers import Binding, bind
+from medallion_assets.landing.discovery import date_in, without_date
+from medallion_assets.layers.bronze.binding import Binding, bind
 from medallion_assets.layers.bronze.ledger import Delivery, Ledger
+
+_NO_BYTES = hashlib.sha256().hexdigest()
+_BLANK = (
+    "is empty, or holds no table, so it replaces nothing. Deliver it again; to say that there "
+    "are no rows, deliver its header alone."
+)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """
+    Attributes:
+        live: The deliveries that count, by id.
+        copies: Each delivery that is skipped for its bytes, by id, and the one that counts for it.
+        suffixes: What follows the `_row_id` of those live deliveries whose rows need telling
+            apart from other rows of the same bytes.
+    """
+
+    live: dict[int, Delivery]
+    copies: dict[int, Delivery]
+    suffixes: dict[int, str]
 
 
 class Feed:
-    """A bronze ledger, as one silver table sees it."""
+    """A bronze ledger, as one silver table sees it.
 
-    def __init__(self, table: Silver, ledger: Ledger) -> None:
+    `reads_origin` says that the table's transform reads a row's file or load date.
+    """
+
+    def __init__(self, table: Silver, ledger: Ledger, *, reads_origin: bool = False) -> None:
         self.table = table
         self.ledger = ledger
+        self.counts_copies = reads_origin or table.mode == "accumulate"
+        self._dated_columns = [column for column in table.columns if column.since]
+        self._bindings: dict[object, Binding] = {}
 
-    @cached_property
-    def bindings(self) -> list[Binding]:
-        return [bind(header, self.table.columns) for header in self.ledger.headers]
+    def binding(self, delivery: Delivery) -> Binding:
+        day, columns = delivery.load_date, self.table.columns
+        kind = delivery.header, *(column.is_required(day) for column in self._dated_columns)
+        if kind not in self._bindings:
+            required = [column for column in columns if column.is_required(day)]
+            self._bindings[kind] = bind(self.ledger.headers[delivery.header], columns, required)
+        return self._bindings[kind]
 
     def problem(self, delivery: Delivery) -> str | None:
-        """Why the file gives no usable rows, as a sentence that starts with its path."""
+        """Why the delivery is unusable, as a sentence that starts with its path."""
+        if delivery.id in self._harmful_blanks:
+            return f"{delivery.path} {_BLANK}"
+        return self._own_problem(delivery)
+
+    def is_blank(self, delivery: Delivery) -> bool:
+        """It was read, but nothing in it shows that it is this feed's file."""
+        options = self.table.source.options
+        unheaded = bool(options.header and not options.header_row)
+        return not delivery.error and (
+            delivery.digest == _NO_BYTES
+            or not self.ledger.headers[delivery.header].headings
+            or (unheaded and delivery.rows == delivery.malformed)
+        )
+
+    def select(self, admitted: Collection[int], lying: Mapping[date, Sequence[str]]) -> Selection:
+        """What counts among the `admitted` deliveries. `lying` is the admitted part of that."""
+        current = self._newest_versions([each for each in self.in_order if each.id in admitted])
+        if self.table.mode == "snapshot":
+            current = self._newest_snapshot(current, lying)
+        elif self.table.mode == "accumulate":  # an unusable file gives way to its next version
+            last = {(d.path, d.load_date): d.id for d in self.in_order if d.id in admitted}
+            current = [
+                d for d in current if last[d.path, d.load_date] == d.id or not self.problem(d)
+            ]
+        copies = {} if self.counts_copies else self._copies(current)
+        live = {d.id: d for d in sorted(current, key=lambda d: d.id) if d.id not in copies}
+        return Selection(live, copies, self._suffixes(live.values()))
+
+    def select_all(self) -> Selection:
+        """What will count once all that bronze holds is loaded."""
+        return self.select(self.ledger.by_id, self.ledger.lying)
+
+    @cached_property
+    def versioned(self) -> dict[int, int]:
+        """For each delivery, the first of the deliveries that are versions of one another."""
+        firsts: dict[object, int] = {}
+        found, last_usable = {}, dict[str, Delivery]()
+        for each in self.in_order:
+            keys: list[object] = [(each.path, each.load_date)]
+            if self.table.mode == "latest":
+                keys = [None]
+            elif self.table.mode == "file":
+                keys = [*sorted(without_date(each.path, self.table.source.date_pattern))]
+            elif self.table.mode == "accumulate":
+                keys = [(each.path, each.digest, self.ledger.copy_numbers[each.id])]
+            found[each.id] = next((firsts[key] for key in keys if key in firsts), each.id)
+            if not self._own_problem(each) and not self.is_blank(each):
+                # Put back after a version that was unusable, it brings no more rows.
+                last = last_usable.get(each.path)
+                if self.table.mode == "accumulate" and last and last.digest == each.digest:
+                    found[each.id] = found[last.id]
+                last_usable[each.path] = each
+            firsts |= dict.fromkeys(keys, found[each.id])
+        return found
+
+    @cached_property
+    def in_order(self) -> list[Delivery]:
+        return sorted(self.ledger.deliveries, key=lambda d: (d.load_date, d.path, d.id))
+
+    def _own_problem(self, delivery: Delivery) -> str | None:
         if delivery.error:
             return unreadable(delivery)
-        # A file with no rows, such as `[]`, lacks nothing.
-        lack = self.bindings[delivery.header].problem if delivery.rows else None
+        lack = None if self.is_blank(delivery) else self.binding(delivery).problem
         return lack and f"{delivery.path} {lack}"
 
-    def live(self, admitted: Iterable[int]) -> list[Delivery]:
-        """Those of the admitted deliveries that no other of them supersedes."""
-        deliveries = sorted(map(self.ledger.by_id.__getitem__, admitted), key=lambda d: d.id)
-        current = self._newest_versions(deliveries)
-        if self.table.mode == "snapshot" and current:
-            current = _newest_snapshot(current)
-        # Under a key the last copy wins anyway, so a file sent again restores its values.
-        current.sort(key=lambda d: (d.load_date, d.path), reverse=not self.table.key)
-        by_bytes = {
-            delivery.digest if delivery.rows else delivery.id: delivery for delivery in current
-        }
-        return sorted(by_bytes.values(), key=lambda d: d.id)
+    @cached_property
+    def _harmful_blanks(self) -> set[int]:
+        """Those that would replace rows, or be a part of a snapshot."""
+        if not any(map(self.is_blank, self.ledger.deliveries)):
+            return set()
+        harmful, rows = set(), Counter[int]()
+        for each in self.in_order:
+            if self.is_blank(each):
+                if self.table.mode == "snapshot" or rows[self.versioned[each.id]]:
+                    harmful.add(each.id)
+            elif not self._own_problem(each):
+                rows[self.versioned[each.id]] = each.rows
+        return harmful
 
     def _newest_versions(self, deliveries: list[Delivery]) -> list[Delivery]:
-        """A version that gives no usable rows stands beside the last good one, not in its place."""
-        versions: dict[object, list[Delivery]] = {}
-        for delivery in sorted(deliveries, key=lambda d: d.load_date):
-            by_path = self.table.mode == "file"
-            scope = delivery.path if by_path else (delivery.path, delivery.load_date)
-            good = [each for each in versions.get(scope, []) if not self.problem(each)]
-            versions[scope] = [*good, delivery] if self.problem(delivery) else [delivery]
+        """An unusable version stands beside the last usable one, not in its place."""
+        versions: dict[int, list[Delivery]] = {}
+        for each in deliveries:
+            first = self.versioned[each.id]
+            usable = [old for old in versions.get(first, ()) if not self.problem(old)]
+            versions[first] = [*usable, each] if self.problem(each) else [each]
         return [delivery for each in versions.values() for delivery in each]
 
-    def require_clear_mode(self, live: list[Delivery], judged: Iterable[Delivery]) -> None:
+    def _newest_snapshot(
+        self, current: list[Delivery], lying: Mapping[date, Sequence[str]]
+    ) -> list[Delivery]:
+        """An unchanged undated file is not delivered again, yet is a part of later snapshots."""
+        pattern = self.table.source.date_pattern
+        for day in sorted({*lying, *(each.load_date for each in current)}, reverse=True):
+            listed = {path for path in lying.get(day, ()) if not date_in(path, pattern)}
+            last_sent = {d.path: d.load_date for d in current if d.load_date <= day}
+            undated = [
+                d for d in current if d.path in listed and last_sent.get(d.path) == d.load_date
+            ]
+            own = [each for each in current if each.load_date == day]
+            if files := undated + [d for d in own if not undated or date_in(d.path, pattern)]:
+                return files
+        return []
+
+    def _copies(self, current: list[Delivery]) -> dict[int, Delivery]:
+        def content(delivery: Delivery) -> object:
+            return delivery.digest, delivery.reading, self.problem(delivery) is None
+
+        # Under a key the last copy wins anyway, so a file sent again restores its values.
+        filled = [each for each in current if each.rows]
+        filled.sort(key=lambda d: (d.load_date, d.path, d.id), reverse=not self.table.key)
+        counting = {content(each): each for each in filled}
+        return {d.id: counting[content(d)] for d in filled if counting[content(d)] is not d}
+
+    def _suffixes(self, live: Iterable[Delivery]) -> dict[int, str]:
+        filled = [each for each in live if each.rows]
+        sharing = Counter((each.digest, each.reading) for each in filled)
+        suffixes = {}
+        for each in filled:
+            first = next(old for old in self.ledger.by_digest[each.digest] if old.rows)
+            marks: list[object] = [] if each.reading == first.reading else [each.reading]
+            if sharing[each.digest, each.reading] > 1:
+                marks += [each.path, each.load_date, self.ledger.copy_numbers[each.id]]
+            if marks:
+                suffixes[each.id] = f"-{fingerprint(*marks)}"
+        return suffixes
+
+    def require_clear_mode(self, live: Iterable[Delivery], judged: Iterable[Delivery]) -> None:
         if self.table.key or self.table.mode:
             return
         paths = {delivery.path for delivery in judged}
         first: dict[str, Delivery] = {}
         for delivery in live:
-            if delivery.path in paths and not self.problem(delivery):
+            if delivery.path in paths and delivery.rows and not self.problem(delivery):
                 earlier = first.setdefault(delivery.path, delivery)
-                if earlier is not delivery and earlier.rows:
+                if earlier is not delivery:
                     raise LoadError(
                         f"{delivery.path} came on {earlier.load_date}, and with other content on "
                         f"{delivery.load_date}. Without a key its rows could be doubled. Declare "
@@ -69,19 +204,11 @@ class Feed:
 
     def require_declared_columns(self) -> None:
         """A column that no file has ever had is a slip in the declaration, not in a file."""
-        filled = {delivery.header: delivery for delivery in self.ledger.deliveries if delivery.rows}
-        problems = [self.problem(delivery) for delivery in filled.values()]
-        if problems and all(problems):
-            raise LoadError(f"{problems[-1]} The table is declared at {self.table.origin}.")
+        filled = [delivery for delivery in self.ledger.deliveries if delivery.rows]
+        if filled and all(map(self.problem, filled)):
+            problem = self.problem(filled[-1])
+            raise LoadError(f"{problem} The table is declared at {self.table.origin}.")
 
 
 def unreadable(delivery: Delivery) -> str:
     return f"{delivery.path} cannot be read: {delivery.error}"
-
-
-def _newest_snapshot(current: list[Delivery]) -> list[Delivery]:
-    newest = max(delivery.load_date for delivery in current)
-    files = [delivery for delivery in current if delivery.load_date == newest]
-    paths = {delivery.path for delivery in files}
-    unchanged = {neighbour for delivery in files for neighbour in delivery.beside}
-    return files + [each for each in current if each.id in unchanged and each.path not in paths]

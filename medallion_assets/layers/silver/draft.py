@@ -1,7 +1,7 @@
 """What a silver load would publish, staged and checked, with nothing committed."""
 
 import math
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
@@ -19,6 +19,7 @@ from medallion_assets.lakehouse.snapshot import Snapshot
 from medallion_assets.lakehouse.staging import Stage, Staged
 from medallion_assets.layers.sensitive import masked
 from medallion_assets.layers.silver.judging import judge_deliveries
+from medallion_assets.layers.silver.losses import doubtful_deliveries, shrinkage, with_losses
 from medallion_assets.layers.silver.reports import Piles, report_dates
 from medallion_assets.layers.silver.state import Plan, StoredSilver
 from medallion_assets.layers.table_results import Loads, table_results
@@ -32,19 +33,27 @@ _KEYS_PER_TURN = 25_000_000
 
 @dataclass(frozen=True)
 class Draft:
-    """`kept` and `reserve` hold the `rewritten` dates; `quarantine` holds the judged ones."""
+    """`kept` and `reserve` hold the `rewritten` dates; `quarantine` holds the judged ones.
+
+    Attributes:
+        rows_are_at_fault: A date fails by its own rows or files, whatever the other dates hold.
+        only_loses: No rule is broken, and a loss that lacks consent is all that stops it.
+    """
 
     kept: Staged
     reserve: Staged
     quarantine: Staged
     rewritten: frozenset[date]
     reports: dict[date, LoadReport]
-    only_table_rules_fail: bool
+    rows_are_at_fault: bool
+    only_loses: bool
+
+    @property
+    def failing(self) -> set[date]:
+        return _failing(self.reports)
 
 
-def draft_silver(
-    stored: StoredSilver, plan: Plan, load_date: date, stage: Stage, *, rebuilt: bool
-) -> Draft:
+def draft_silver(stored: StoredSilver, plan: Plan, load_date: date, stage: Stage) -> Draft:
     table = stored.table
     verdicts = judge_deliveries(stored, plan, stage)
     judged, quarantine = verdicts.rows, verdicts.quarantine
@@ -53,7 +62,7 @@ def draft_silver(
         raise LoadError("transform= must give the same columns whatever the rows are.")
     good = rows.where(~col(REJECTED))
 
-    moves = _find_moves(stored, plan, judged, stage, rebuilt=rebuilt)
+    moves = _find_moves(stored, plan, judged, stage)
     rewritten = plan.judged | moves.rows.keys()
     kept, reserve = _apply_moves(stored, rows, moves, rewritten - plan.judged)
     filled = judged.rows.keys() | moves.rows.keys()
@@ -64,28 +73,47 @@ def draft_silver(
         kept=stage.write(silver_rows.as_published(kept, table), given=filled, on=filled),
     )
     reports = report_dates(stored, plan, piles, load_date)
-    row_rules_hold = not any(report.failures for report in reports.values())
+    rows_are_at_fault = bool(_failing(reports))
 
-    untouched = _stored_rows(stored.silver, stored.silver.rows.keys() - rewritten)
+    other_dates = stored.silver.rows.keys() - rewritten
+    untouched = _stored_rows(stored.silver, other_dates)
     whole = piles.kept.frame if untouched is None else piles.kept.frame.unionByName(untouched)
     loads = _loads(stored, plan, load_date, good)
     of_table = table_results(whole, table.rules, stored.sources.read, load_date, loads)
     for day, results in of_table.items():
         reports[day] = replace(reports[day], results=reports[day].results + results)
-    reports = {day: masked(report, table, stored.run) for day, report in reports.items()}
-    staged_reserve = stage.write(reserve, given=moves.rows or (quarantine.rows and _refers(stored)))
-    return Draft(piles.kept, staged_reserve, quarantine, rewritten, reports, row_rules_hold)
+    rules_hold = not _failing(reports)
+
+    if not rows_are_at_fault:  # or the rows that a mended load would keep are not known yet
+        size = piles.kept.rows.total() + sum(stored.silver.rows[day] for day in other_dates)
+        shrunk = shrinkage(stored, plan, size, whole, quarantine.frame)
+        doubts = list(doubtful_deliveries(stored, plan, judged.frame))
+        reports = with_losses(stored, reports, plan.admitted | {load_date}, shrunk, doubts)
+        rows_are_at_fault = any(report.error for report in reports.values())
+    return Draft(
+        kept=piles.kept,
+        reserve=stage.write(reserve, given=moves.rows or (quarantine.rows and _refers(stored))),
+        quarantine=quarantine,
+        rewritten=rewritten,
+        reports={day: masked(report, table, stored.run) for day, report in reports.items()},
+        rows_are_at_fault=rows_are_at_fault,
+        only_loses=rules_hold,
+    )
+
+
+def _failing(reports: Mapping[date, LoadReport]) -> set[date]:
+    return {day for day, report in reports.items() if report.failures or report.error}
 
 
 def _loads(stored: StoredSilver, plan: Plan, load_date: date, good: DataFrame) -> Loads:
     """A load is measured before deduplication, so that later loads do not alter its measure."""
-    by_id = stored.feed.ledger.by_id
     live = {day: load for day, load in plan.loads.items() if load.live}
-    last_sent = {by_id[each].path: day for day, load in live.items() for each in load.live}
+    versioned = stored.feed.versioned
+    last_sent = {versioned[each]: day for day, load in live.items() for each in load.live}
 
     def is_whole(day: date) -> bool:
-        paths = (by_id[each].path for each in live[day].deliveries)
-        return stored.table.mode != "file" or all(last_sent.get(path, day) <= day for path in paths)
+        files = (versioned[each] for each in live[day].deliveries)
+        return stored.table.mode != "file" or all(last_sent.get(file, day) <= day for file in files)
 
     def history(rule: Rule) -> dict[date, float]:
         logged = measurements(stored.silver.lakehouse, stored.table.asset, rule)
@@ -97,18 +125,17 @@ def _loads(stored: StoredSilver, plan: Plan, load_date: date, good: DataFrame) -
     )
 
 
-def _find_moves(
-    stored: StoredSilver, plan: Plan, judged: Staged, stage: Stage, *, rebuilt: bool
-) -> Staged:
+def _find_moves(stored: StoredSilver, plan: Plan, judged: Staged, stage: Stage) -> Staged:
     table, good = stored.table, silver_rows.as_reserved(judged.frame).where(~col(REJECTED))
     if not table.key and not table.distinct:
         return stage.nothing(good.schema)
 
     def winners(load_dates: Set[date]) -> DataFrame | None:
-        rows = None if rebuilt else _stored_rows(stored.silver, load_dates)
+        rows = None if stored.is_rebuilt else _stored_rows(stored.silver, load_dates)
         return None if rows is None else silver_rows.published_as_reserved(rows, table)
 
-    reserve = _stored_rows(stored.reserve, stored.reserve.rows.keys() - plan.judged)
+    unjudged = set() if stored.is_rebuilt else stored.reserve.rows.keys() - plan.judged
+    reserve = _stored_rows(stored.reserve, unjudged)
     withdrawn = winners(plan.judged)
     standing = winners(stored.silver.rows.keys() - plan.judged)
     if table.key and standing is not None and withdrawn is None:

@@ -31,15 +31,14 @@ class Judged:
 def judge_deliveries(stored: StoredSilver, plan: Plan, stage: Stage) -> Judged:
     """Most files are plain, so they are read as such, and surveyed only if values do not fit."""
     table, feed, hidden = stored.table, stored.feed, stored.run.hidden[stored.table]
-    live = [feed.ledger.by_id[each] for load in plan.loads.values() for each in load.live]
-    due = [delivery for delivery in live if delivery.load_date in plan.judged]
-    feed.require_clear_mode(live, due)
+    due, suffixes = plan.live_on(plan.judged), plan.selection.suffixes
+    feed.require_clear_mode(plan.selection.live.values(), due)
     if due := [delivery for delivery in due if delivery.rows]:
-        arrivals = read_arrivals(stored.bronze, feed, due)
+        arrivals = read_arrivals(stored.bronze, feed, due, suffixes)
     else:
         arrivals = no_arrivals(table, stored.bronze.lakehouse.spark)
 
-    corrected = stored.corrections.apply(arrivals, due)
+    corrected = stored.corrections.apply(arrivals, due, suffixes)
 
     days = {delivery.load_date for delivery in due}
     large = sum(delivery.rows for delivery in due) > _LARGE_LOAD
@@ -71,6 +70,6 @@ def judge_deliveries(stored: StoredSilver, plan: Plan, stage: Stage) -> Judged:
 def _known_habits(feed: Feed, deliveries: Sequence[Delivery]) -> Habits:
     stored_as_numbers = defaultdict(list)
     for delivery in deliveries:
-        for name in feed.bindings[delivery.header].numeric:
+        for name in feed.binding(delivery).numeric:
             stored_as_numbers[name].append(delivery.id)
     return Habits(stored_as_numbers)

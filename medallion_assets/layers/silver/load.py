@@ -2,20 +2,39 @@
 
 import uuid
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
 
 from medallion_assets.declarations.results import LoadReport
 from medallion_assets.declarations.tables import Silver
+from medallion_assets.errors import LoadError
 from medallion_assets.lakehouse import publish
 from medallion_assets.lakehouse.results_log import record_results
+from medallion_assets.lakehouse.staging import Stage
 from medallion_assets.layers.blocks import Block
 from medallion_assets.layers.failures import blocking_on_error, stopped_by
+from medallion_assets.layers.refusals import newly_unusable, unusable_history
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.silver.draft import Draft, draft_silver
 from medallion_assets.layers.silver.stale_children import stale_dates
 from medallion_assets.layers.silver.state import Plan, SilverState, StoredSilver
 from medallion_assets.quality.silver_rows import self_references
+
+
+@dataclass
+class _Dates:
+    """
+    Attributes:
+        asked: They take their new deliveries, and the load fails if one of them does.
+        needed: The same, but they keep the deliveries that they have.
+        retried: They take their new deliveries, and are left out if they fail.
+        stale: The same, but they keep the deliveries that they have.
+    """
+
+    asked: set[date]
+    needed: set[date]
+    retried: set[date]
+    stale: set[date]
 
 
 def load_silver(table: Silver, load_date: date, run: Run) -> list[LoadReport]:
@@ -25,55 +44,99 @@ def load_silver(table: Silver, load_date: date, run: Run) -> list[LoadReport]:
     """
     with run.lakehouse.writing(table.asset) as stage:
         stored = StoredSilver(table, run)
+        stored.upgrade_corrections()
         inputs = stored.inputs(load_date, stored.plan([load_date]))
         blocked = stored.blocks.read()
         with blocking_on_error(table, stored.blocks, load_date, inputs):
-            stored.feed.require_declared_columns()
-            rebuilt = stored.reshaped or (
-                stored.silver.exists and stored.silver.schema != run.schemas[table]
-            )
-            needed = stored.torn_dates(blocked)
-            if rebuilt:
-                needed |= {*stored.state.loads, *stored.silver.rows, *stored.quarantine.rows}
-            if run.replay == table.asset:
-                retried = blocked.keys() - {load_date}
-                stale = stored.state.loads.keys() - blocked.keys() - {load_date}
-            else:
-                retried = _retried_dates(stored, blocked, load_date)
-                stale = set() if rebuilt else stale_dates(stored) - blocked.keys()
-
-            reports: dict[date, LoadReport] = {}
-            while True:
-                plan = _plan(stored, {load_date} | retried, needed | stale)
-                draft = draft_silver(stored, plan, load_date, stage, rebuilt=rebuilt)
-                if not any(report.failures for report in draft.reports.values()):
-                    _publish(stored, plan, draft)
-                    reports |= draft.reports
-                    break
-                culprits = _culprits(draft, load_date, retried, stale - needed)
-                reports |= _block(stored, plan, draft, culprits)
-                if load_date in culprits:
-                    break
-                retried, stale = retried - culprits, stale - culprits
+            dates = _dates_to_judge(stored, load_date, blocked)
+            reports, published = _publish_or_block(stored, load_date, dates, stage)
 
         outdated = set(stored.outdated_dates()) - {d for d, r in reports.items() if not r.error}
         record_results(run.lakehouse, run.id, reports.values())
-        if not reports[load_date].error:
-            for day in plan.admitted:
-                stored.blocks.lift(day)
+        for day in published:
+            stored.blocks.lift(day)
     return [replace(reports.pop(load_date), outdated=tuple(sorted(outdated))), *reports.values()]
+
+
+def _dates_to_judge(stored: StoredSilver, load_date: date, blocked: Mapping[date, Block]) -> _Dates:
+    run, loads = stored.run, stored.state.loads
+    dates = _Dates({load_date}, stored.torn_dates(blocked), set(), set())
+    if stored.is_rebuilt:
+        dates.needed |= {*loads, *stored.silver.rows}
+        dates.needed |= stored.quarantine.rows.keys()
+    if stored.is_rebuilt and not loads:  # its state is lost, or is of another bronze table
+        dates.asked |= stored.silver.rows.keys()
+    if run.full_refresh or (stored.is_rebuilt and not loads):
+        dates.retried = stored.ledger.load_dates | blocked.keys()
+    elif run.replay == stored.table.asset:
+        dates.retried, dates.stale = set(blocked), loads.keys() - blocked.keys()
+    else:
+        dates.retried = _retried_dates(stored, blocked, load_date)
+        # Were a date left out for waiting for consent, the loss could get through bit by bit.
+        dates.stale = set() if stored.is_rebuilt else stale_dates(stored) - _at_fault(blocked)
+    dates.retried -= dates.asked
+    dates.stale -= dates.asked
+    return dates
+
+
+def _at_fault(blocked: Mapping[date, Block]) -> set[date]:
+    """The blocked dates whose quarantine shows the rows that block them."""
+    return {day for day, block in blocked.items() if not block.for_loss}
 
 
 def _retried_dates(
     stored: StoredSilver, blocked: Mapping[date, Block], load_date: date
 ) -> set[date]:
-    """Blocked dates that a new file, rule or parent may have mended."""
-    others = blocked.keys() - {load_date}
-    return {
+    """Other dates whose work cannot wait for a run of their own."""
+    mended = {
         day
-        for day in others
+        for day in blocked.keys() - {load_date}
         if blocked[day].inputs != stored.inputs(day, stored.plan([day, load_date]))
     }
+    start, ledger = stored.run.project.start, stored.ledger
+    early = {day for day in (*ledger.load_dates, *stored.state.loads, *blocked) if day < start}
+    if early:
+        early &= stored.undelivered_dates() | blocked.keys()
+    # Their published files are gone, unusable or read anew, so what replaces those comes now.
+    unsettled = {each.load_date for each in newly_unusable(stored, stored.state.live)}
+    for day, load in stored.state.loads.items():
+        known = stored.known(load.live)
+        if len(known) < len(load.live) or any(map(ledger.is_read_anew, known)):
+            unsettled.add(day)
+    return mended | early | (unsettled - blocked.keys() if not stored.is_rebuilt else unsettled)
+
+
+def _publish_or_block(
+    stored: StoredSilver, load_date: date, dates: _Dates, stage: Stage
+) -> tuple[dict[date, LoadReport], frozenset[date]]:
+    """Leaves out the dates that fail, until the rest can be published or none is left.
+
+    Returns the reports, and the dates whose deliveries were published.
+    """
+    reports: dict[date, LoadReport] = {}
+    while True:
+        plan = _plan(stored, dates.asked | dates.retried, dates.needed | dates.stale)
+        refusal = unusable_history(stored, plan.selection.live)
+        if refusal and not stored.run.accepts_loss(stored.table.asset):
+            raise LoadError(refusal)
+        stored.feed.require_declared_columns()
+        lead = load_date if dates.asked else max(plan.judged)
+        draft = draft_silver(stored, plan, lead, stage)
+        if not draft.failing:
+            _publish(stored, plan, draft)
+            return reports | draft.reports, plan.admitted
+
+        culprits = _culprits(draft, lead, dates)
+        reports |= _block(stored, plan, draft, culprits)
+        dates.retried -= culprits
+        dates.stale -= culprits
+        if lead in culprits:
+            # A replay is asked of every date, and the run's own is but one of them.
+            goes_on = stored.run.replay == stored.table.asset and draft.rows_are_at_fault
+            dates.asked = set()
+            rest = _plan(stored, dates.retried, dates.needed | dates.stale).judged
+            if not (goes_on and rest and rest.isdisjoint(reports)):
+                return reports, frozenset()
 
 
 def _plan(stored: StoredSilver, admitted: set[date], also: set[date]) -> Plan:
@@ -85,27 +148,27 @@ def _plan(stored: StoredSilver, admitted: set[date], also: set[date]) -> Plan:
     return plan
 
 
-def _culprits(draft: Draft, load_date: date, retried: set[date], stale: set[date]) -> set[date]:
-    """The dates to block. `load_date` is spared if leaving out others may let it through."""
-    failing = {day for day, report in draft.reports.items() if report.failures}
-    if optional := failing & (retried | stale):
+def _culprits(draft: Draft, lead: date, dates: _Dates) -> set[date]:
+    """The dates to block. The leading one is spared if leaving out others may let it through."""
+    if optional := draft.failing & (dates.retried | (dates.stale - dates.needed)) - {lead}:
         return optional
-    if retried and draft.only_table_rules_fail:
-        return retried
-    return failing | {load_date}
+    if (others := dates.retried - {lead}) and not draft.rows_are_at_fault:
+        return others
+    return draft.failing | {lead}
 
 
 def _block(
     stored: StoredSilver, plan: Plan, draft: Draft, culprits: set[date]
 ) -> dict[date, LoadReport]:
-    """Silver stays as it was. The quarantine shows the rows that are at fault."""
+    """Silver stays as it was. The quarantine shows the rows that are at fault, if any are."""
     reports = {}
     for day in sorted(culprits):
-        own = draft.reports[day]
-        error = stopped_by([own] if own.failures else draft.reports.values())
-        stored.blocks.set(day, error, stored.inputs(day, plan))
-        reports[day] = replace(own, error=error)
-    stored.quarantine = publish.replace(stored.quarantine, draft.quarantine, culprits)
+        causes = [day] if day in draft.failing else sorted(draft.failing)
+        error = stopped_by(draft.reports[each] for each in causes)
+        stored.blocks.set(day, error, stored.inputs(day, plan), for_loss=draft.only_loses)
+        reports[day] = replace(draft.reports[day], error=error)
+    if not draft.only_loses and not stored.run.full_refresh:
+        stored.quarantine = publish.replace(stored.quarantine, draft.quarantine, culprits)
     return reports
 
 
@@ -114,13 +177,15 @@ def _publish(stored: StoredSilver, plan: Plan, draft: Draft) -> None:
     reserve = stored.reserve
     if reserve.exists or draft.reserve.rows:
         reserve = publish.replace(reserve, draft.reserve, draft.rewritten, ignoring=clock)
-    still_blocked = stored.blocks.read().keys() - plan.admitted
+    still_blocked = _at_fault(stored.blocks.read()) - plan.admitted
     quarantine = publish.replace(stored.quarantine, draft.quarantine, plan.judged - still_blocked)
     changed = publish.changed_dates(stored.silver, draft.kept, draft.rewritten, clock)
     # Other dates lose only rows whose key a newer row has taken.
     may_lose_keys = changed & plan.judged & stored.silver.rows.keys()
     state = SilverState(
         shape=stored.shape,
+        source=stored.bronze.id,
+        reads_origin=stored.logic.reads_origin,
         loads=plan.loads,
         parents=stored.parents,
         epoch=uuid.uuid4().hex if may_lose_keys or not stored.state.epoch else stored.state.epoch,

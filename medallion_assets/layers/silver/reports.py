@@ -12,10 +12,13 @@ from medallion_assets.declarations.conditions import References
 from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult, Counts, LoadReport
 from medallion_assets.declarations.rules import Action
 from medallion_assets.lakehouse.staging import Staged
+from medallion_assets.layers.silver.accounting import accounting, identity
 from medallion_assets.layers.silver.arrivals import bronze_rows
+from medallion_assets.layers.silver.losses import how_to_consent
+from medallion_assets.layers.silver.notices import changed_headings, skipped_copies
 from medallion_assets.layers.silver.state import Plan, StoredSilver
 from medallion_assets.quality.deduplicate import CONFLICTING, PROMOTED
-from medallion_assets.quality.frames import any_of, col, delivered_in, records
+from medallion_assets.quality.frames import any_of, col, delivered_in, records, total_of_hashes
 from medallion_assets.quality.judge import REJECTED
 from medallion_assets.quality.silver_rows import values_of
 from medallion_assets.quality.tally import Offences, tally
@@ -37,7 +40,8 @@ def report_dates(
     table = stored.table
     sums = _count(stored, plan, piles)
     offences = _offences(piles, sums)
-    table_rules = {rule.name for rule in table.rules if not rule.on_rows}
+    table_rules = {names.MAX_LOSS_CHECK, *(rule.name for rule in table.rules if not rule.on_rows)}
+    headings = changed_headings(stored, plan)
     reports = {}
     for day in sorted(plan.judged):
         counts = Counts(
@@ -48,7 +52,11 @@ def report_dates(
             superseded=sums[day]["in_superseded_files"] + sums[day]["demoted"],
         )
         special = {
-            names.ACCOUNTING_CHECK: _accounting(counts, sums[day]),
+            names.ACCOUNTING_CHECK: accounting(
+                stored, plan, day, piles.judged.frame, counts, sums[day]
+            ),
+            names.HEADINGS_CHECK: headings[day],
+            names.COPIES_CHECK: skipped_copies(stored, plan, day),
             names.MAX_REJECTED_CHECK: _max_rejected(stored, sums[day], offences, day),
             names.SNAPSHOT_CHECK: _whole_snapshot(stored, plan, day),
         }
@@ -71,10 +79,10 @@ def report_dates(
 def _count(stored: StoredSilver, plan: Plan, piles: Piles) -> Sums:
     sums: Sums = defaultdict(Counter)
 
-    def add(frame: DataFrame, **terms: Column) -> None:
+    def add(frame: DataFrame, *hashes: Column, **terms: Column) -> None:
         totals = (F.sum(term.cast("bigint")).alias(name) for name, term in terms.items())
-        for row in records(frame.groupBy(names.LOAD_DATE).agg(*totals)):
-            sums[row[names.LOAD_DATE]].update({name: row[name] or 0 for name in terms})
+        for row in records(frame.groupBy(names.LOAD_DATE).agg(*hashes, *totals)):
+            sums[row.pop(names.LOAD_DATE)].update({name: int(n or 0) for name, n in row.items()})
 
     feed = stored.feed
     loads = [plan.loads[day] for day in plan.judged & plan.loads.keys()]
@@ -84,12 +92,12 @@ def _count(stored: StoredSilver, plan: Plan, piles: Piles) -> Sums:
         live = delivered_in(live_ids)
         add(
             bronze_rows(stored.bronze, deliveries),
+            total_of_hashes(F.when(live, identity())).alias("identities_in"),
             arrived=F.lit(1),
             in_superseded_files=~live,
             in_faulty_files=delivered_in(
                 [i for i in live_ids if feed.problem(feed.ledger.by_id[i])]
             ),
-            row_numbers_in=F.when(live, col(names.SOURCE_ROW)),
         )
     if piles.judged.rows:
         own_faults = [names.TYPES_CHECK, names.KEY_CHECK] + [
@@ -100,8 +108,8 @@ def _count(stored: StoredSilver, plan: Plan, piles: Piles) -> Sums:
         at_fault = any_of(F.array_contains(names.RULES, name) for name in own_faults)
         add(
             piles.judged.frame,
+            total_of_hashes(identity()).alias("identities_out"),
             judged=F.lit(1),
-            row_numbers_out=col(names.SOURCE_ROW),
             rejected=F.when(col(REJECTED), at_fault),
         )
     if piles.moves.rows:
@@ -130,14 +138,6 @@ def _offences(piles: Piles, sums: Sums) -> defaultdict[tuple[date, str], Offence
     return offences
 
 
-def _accounting(counts: Counts, sums: Counter[str]) -> CheckResult:
-    gap = abs(counts.rows_in - counts.kept - counts.quarantined - counts.superseded)
-    # One row lost and another doubled leave the counts right, but not the row numbers.
-    swapped = sums["row_numbers_in"] != sums["row_numbers_out"]
-    failed = gap or int(swapped)
-    return CheckResult(checks.ACCOUNTING, max(counts.rows_in, failed), failed)
-
-
 def _max_rejected(
     stored: StoredSilver,
     sums: Counter[str],
@@ -148,7 +148,7 @@ def _max_rejected(
     total = max(sums["judged"] - sums["in_faulty_files"], 0)
     rejected = max(sums["rejected"] - sums["in_faulty_files"], 0)
     check = checks.max_rejected(stored.table)
-    if total < checks.SMALLEST_LIMITED_LOAD:
+    if total < checks.FEWEST_ROWS:
         check = replace(check, tolerance=1)
     dropping = (each for each in checks.checks_of(stored.table) if each.action != Action.WARN)
     leading = max((offences[day, each.name] for each in dropping), key=lambda found: found.count)
@@ -158,10 +158,12 @@ def _max_rejected(
 
 def _whole_snapshot(stored: StoredSilver, plan: Plan, day: date) -> CheckResult:
     """Counts files. Together they must have rows, and none may be unusable."""
-    by_id = stored.feed.ledger.by_id
-    live = [by_id[each] for each in plan.loads[day].live] if day in plan.loads else []
+    live = plan.live_on([day])
     problems = list(filter(None, map(stored.feed.problem, live)))
-    if not any(by_id[each].rows for load in plan.loads.values() for each in load.live):
-        problems = problems or [f"{delivery.path} has no rows" for delivery in live]
+    is_empty = not any(each.rows for each in plan.selection.live.values())
+    is_new = plan.selection.live.keys() != stored.state.live
+    if is_empty and is_new and not problems and not stored.run.accepts_loss(stored.table.asset):
+        consent = how_to_consent(stored.table.asset)
+        problems = [f"{each.path} has no rows. To empty the table, use {consent}" for each in live]
     samples = tuple({names.REASON: problem} for problem in problems[:SAMPLE_SIZE])
     return CheckResult(checks.WHOLE_SNAPSHOT, len(live), len(problems), samples=samples)

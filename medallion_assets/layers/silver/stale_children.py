@@ -5,6 +5,7 @@ from datetime import date
 from pyspark.sql import functions as F
 
 from medallion_assets.declarations import names
+from medallion_assets.declarations.checks import checks_of
 from medallion_assets.declarations.conditions import References
 from medallion_assets.declarations.rules import Rule
 from medallion_assets.layers.silver.state import StoredSilver
@@ -28,10 +29,14 @@ def stale_dates(stored: StoredSilver) -> set[date]:
     if not rules or not frames:
         return set()
     before = union(frames).where(~F.array_contains(names.RULES, names.DISCARDED_RULE))
+    # A name that no rule has now may be what one of these rules was called then.
+    declared = "|".join(check.name for check in checks_of(stored.table))
+    renamed = ~F.concat_ws(",", names.RULES).rlike(f"^(({declared})(,|$))*$")
     if all(_has_only_gained(rule, stored) for rule in rules):
-        before = before.where(any_of(F.array_contains(names.RULES, rule.name) for rule in rules))
+        orphan = any_of(F.array_contains(names.RULES, rule.name) for rule in rules)
+        before = before.where(orphan | renamed)
     tested, tests = rule_tests(before, rules, stored.sources.parents(stored.table))
-    turned = any_of(test.broken != F.array_contains(names.RULES, test.name) for test in tests)
+    turned = renamed | any_of(t.broken != F.array_contains(names.RULES, t.name) for t in tests)
     dates = tested.where(turned).select(names.LOAD_DATE).distinct()
     return {row[names.LOAD_DATE] for row in records(dates)}
 

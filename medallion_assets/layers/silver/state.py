@@ -4,28 +4,52 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 from pydantic import BaseModel
 
+from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
-from medallion_assets.declarations.versions import code_version, fingerprint
+from medallion_assets.declarations.versions import declared_version, fingerprint
 from medallion_assets.errors import LoadError
-from medallion_assets.lakehouse.corrections_log import read_corrections
+from medallion_assets.lakehouse.corrections_log import (
+    Correction,
+    amend_corrections,
+    read_corrections,
+)
 from medallion_assets.lakehouse.lakehouse import private_folder
+from medallion_assets.lakehouse.logs import scan
+from medallion_assets.layers import format_1
 from medallion_assets.layers.blocks import Blocks
-from medallion_assets.layers.bronze.ledger import Ledger
+from medallion_assets.layers.bronze.ledger import Delivery, Ledger
 from medallion_assets.layers.run import Run
-from medallion_assets.layers.silver.corrections import Corrections
-from medallion_assets.layers.silver.deliveries import Feed
+from medallion_assets.layers.silver.corrections import Corrections, with_cell
+from medallion_assets.layers.silver.deliveries import Feed, Selection
+from medallion_assets.layers.silver.logic import Logic, logic_of
 from medallion_assets.layers.sources import Sources
 
 
 class Load(BaseModel, frozen=True):
-    """A published load date: its deliveries, those that count, and what they were judged by."""
+    """A published load date.
+
+    Attributes:
+        deliveries: All that it has taken.
+        lying: The undated files of its snapshot.
+        live: Those deliveries that count.
+        unusable: Those live ones that supersede nothing, and whose rows are all in quarantine.
+        suffixes: What follows the `_row_id` of live ones that share their bytes with others.
+        version: Of the options and rules that it was judged by.
+        plan: The same for the functions.
+        corrections: The same for the corrections.
+    """
 
     deliveries: tuple[int, ...]
+    lying: tuple[str, ...] = ()
     live: tuple[int, ...]
+    unusable: tuple[int, ...] = ()
+    suffixes: dict[int, str] = {}
     version: str
+    plan: str = ""
     corrections: str = ""
 
 
@@ -34,6 +58,8 @@ class SilverState(BaseModel, frozen=True):
 
     Attributes:
         shape: The fingerprint of the options that no two load dates may differ in.
+        source: The Delta identifier of the bronze table, which a rename keeps.
+        reads_origin: Whether the transform read a row's file or load date.
         parents: The revision of each table that the rules read.
         epoch: Changes whenever a key may have left the table, so that while it stands children
             need to look at their orphans only.
@@ -44,12 +70,22 @@ class SilverState(BaseModel, frozen=True):
     """
 
     shape: str = ""
+    source: str = ""
+    reads_origin: bool = False
     loads: dict[date, Load] = {}
     parents: dict[str, int] = {}
     epoch: str = ""
     parent_epochs: dict[str, str] = {}
     quarantine: dict[date, int] = {}
     reserve: dict[date, int] = {}
+
+    @property
+    def live(self) -> set[int]:
+        return {each for load in self.loads.values() for each in load.live}
+
+    @property
+    def suffixes(self) -> dict[int, str]:
+        return {each: end for load in self.loads.values() for each, end in load.suffixes.items()}
 
 
 @dataclass(frozen=True)
@@ -59,6 +95,10 @@ class Plan:
     admitted: frozenset[date]
     judged: frozenset[date]
     loads: dict[date, Load]
+    selection: Selection
+
+    def live_on(self, load_dates: Collection[date]) -> list[Delivery]:
+        return [each for each in self.selection.live.values() if each.load_date in load_dates]
 
 
 def reserve_of(table: Silver) -> str:
@@ -73,17 +113,70 @@ class StoredSilver:
         self.table = table
         self.run = run
         self.sources = Sources(run)
-        self.silver = run.lakehouse.open(table.asset)
-        self.quarantine = run.lakehouse.open(table.quarantine)
-        self.reserve = run.lakehouse.open(reserve_of(table))
+        self.silver, self.quarantine, self.reserve = (
+            run.lakehouse.open(asset, rebuilding=run.full_refresh)
+            for asset in (table.asset, table.quarantine, reserve_of(table))
+        )
         self.bronze = self.sources.snapshot(table.source)
-        self.feed = Feed(table, Ledger.of(self.bronze))
+        self.ledger = Ledger.of(self.bronze)
         if "stream" in self.silver.document.state:
             raise LoadError(f"{table.asset} is written by ma.write_stream. Rename one of the two.")
-        self.state = SilverState.model_validate(self.silver.document.state)
-        self.corrections = Corrections(table, read_corrections(run.lakehouse, table.asset))
-        self.blocks = Blocks(run.lakehouse, table.asset)
-        self.parents = self.sources.revisions(table.consulted)
+        self._stored_state = SilverState.model_validate(self.silver.document.state)
+        self.blocks = Blocks(run.lakehouse, table.asset, rebuilding=run.full_refresh)
+
+    @cached_property
+    def logic(self) -> Logic:
+        if self.run.engine_free:
+            loads = self._stored_state.loads
+            return Logic(loads[max(loads)].plan if loads else "", self._stored_state.reads_origin)
+        return logic_of(self.table, self.run)
+
+    @cached_property
+    def feed(self) -> Feed:
+        return Feed(self.table, self.ledger, reads_origin=self.logic.reads_origin)
+
+    @cached_property
+    def state(self) -> SilverState:
+        """If the bronze table is another than it was, the loads that it had mean nothing."""
+        state = self._stored_state
+        if self.has_other_source:
+            return state.model_copy(update={"shape": "", "loads": {}})
+        if self.silver.document.format > 1:
+            return state
+        unchanged = format_1.table_version(self.table)
+        loads = {day: self._upgraded(day, load, unchanged) for day, load in state.loads.items()}
+        return state.model_copy(update={"loads": loads})
+
+    def _upgraded(self, day: date, load: Load, unchanged: str) -> Load:
+        """A load of format 1, which knew only the version of the whole declaration."""
+        fields: dict[str, object] = {"lying": self._lying(day)}
+        if load.version == unchanged:
+            fields |= {"version": declared_version(self.table), "plan": self.logic.plan}
+        if load.version == unchanged or not self.silver.rows[day]:
+            fields["unusable"] = self._unusable(self.known(load.live))
+        return load.model_copy(update=fields)
+
+    @cached_property
+    def corrections(self) -> Corrections:
+        return Corrections(self.feed, list(map(self._with_cell, self._logged_corrections)))
+
+    def upgrade_corrections(self) -> None:
+        """Stores the cells of format 1's corrections, while their columns keep their names."""
+        if self.corrections.history != self._logged_corrections:
+            amend_corrections(self.run.lakehouse, self._with_cell)
+
+    @cached_property
+    def _logged_corrections(self) -> list[Correction]:
+        return read_corrections(self.run.lakehouse, self.table.asset)
+
+    def _with_cell(self, correction: Correction) -> Correction:
+        if correction.cell is None and correction.table == self.table.asset:
+            return with_cell(correction, self.state.live, self.feed)
+        return correction
+
+    @cached_property
+    def parents(self) -> dict[str, int]:
+        return self.sources.revisions(self.table.consulted)
 
     @property
     def parent_epochs(self) -> dict[str, str]:
@@ -104,16 +197,44 @@ class StoredSilver:
     def reshaped(self) -> bool:
         return self.silver.exists and self.state.shape != self.shape
 
+    @property
+    def is_rebuilt(self) -> bool:
+        """Whether the load replaces every row. The table must have been validated."""
+        retyped = self.silver.schema != self.run.schemas[self.table]
+        return self.silver.exists and (self.reshaped or retyped or self.run.full_refresh)
+
+    @property
+    def source_id(self) -> str:
+        return self._stored_state.source
+
+    @cached_property
+    def has_other_source(self) -> bool:
+        if self.source_id:
+            return bool(self._stored_state.loads) and self.source_id != self.bronze.id
+        # Format 1 did not record it, but another table would not have had the same deliveries.
+        taken = {each for load in self._stored_state.loads.values() for each in load.deliveries}
+        if max(taken, default=0) > self.ledger.last_id:
+            return True
+        if (
+            not (taken and self.silver.delta and self.silver.rows)
+            or taken - self.ledger.by_id.keys()
+        ):
+            return False
+        row_id = scan(self.silver.delta, columns=[names.ROW_ID]).read_next_batch()[0][0].as_py()
+        return names.file_of(row_id) not in map(names.file_id, self.ledger.by_digest)
+
     def undelivered_dates(self) -> set[date]:
         """Load dates whose deliveries or corrections are not those that silver has judged."""
-        loads = self.state.loads.items()
-        judged = {day: load.deliveries for day, load in loads}
-        corrected = {day for day, load in loads if load.corrections != self._corrected(load.live)}
-        return corrected | differing(judged, self.feed.ledger.by_date)
-
-    def _corrected(self, live: Iterable[int]) -> str:
-        by_id = self.feed.ledger.by_id
-        return self.corrections.version(by_id[each] for each in live if each in by_id)
+        settled = self.plan(())
+        taken = {day: (load.deliveries, load.lying) for day, load in settled.loads.items()}
+        offered = {day: self._offered(day) for day in self.ledger.load_dates}
+        corrected = {
+            day
+            for day, load in settled.loads.items()
+            if load.corrections != self._corrected(load.live, settled.selection)
+        }
+        offered = {day: each for day, each in offered.items() if any(each)}
+        return corrected | settled.judged | differing(taken, offered)
 
     def torn_dates(self, blocked: Collection[date]) -> set[date]:
         """A blocked date's quarantine differs on purpose: it shows the rows that block it."""
@@ -123,44 +244,84 @@ class StoredSilver:
 
     def outdated_dates(self) -> list[date]:
         """Load dates that were judged under other rules than today's."""
-        version = code_version(self.table)
+        today = declared_version(self.table), self.logic.plan
         loads = self.state.loads.items()
-        return sorted(day for day, load in loads if load.live and load.version != version)
+        return sorted(
+            day for day, load in loads if load.live and (load.version, load.plan) != today
+        )
 
     def plan(self, admitted: Collection[date], also: Collection[date] = ()) -> Plan:
         """Judges `admitted` and `also`, and any date with a file that those supersede or revive."""
-        ledger, before = self.feed.ledger, self.state.loads
-        deliveries = {
-            day: tuple(each for each in load.deliveries if each in ledger.by_id)
-            for day, load in before.items()
-        } | {day: ledger.by_date.get(day, ()) for day in admitted}
-        live: defaultdict[date, tuple[int, ...]] = defaultdict(tuple)
-        for delivery in self.feed.live(each for ids in deliveries.values() for each in ids):
-            live[delivery.load_date] += (delivery.id,)
-        judged = {
-            *admitted,
-            *also,
-            *(day for day, load in before.items() if load.live != live[day]),
-        }
-        version = code_version(self.table)
-        loads = {
-            day: Load(
-                deliveries=ids,
-                live=live[day],
-                version=version,
-                corrections=self._corrected(live[day]),
-            )
-            if day in judged
-            else before[day]
-            for day, ids in sorted(deliveries.items())
-            if ids
-        }
-        return Plan(frozenset(admitted), frozenset(judged), loads)
+        before = self.state.loads
+        admitted = self._with_snapshot_members(admitted)
+        ids = {each for load in before.values() for each in load.deliveries}
+        ids.update(each for day in admitted for each in self.ledger.by_date.get(day, ()))
+        lying = {day: load.lying for day, load in before.items()}
+        lying |= {day: self._lying(day) for day in admitted}
+        lying = {day: paths for day, paths in lying.items() if paths and self._lying(day)}
+        selection = self.feed.select(ids, lying)
+
+        taken: defaultdict[date, list[int]] = defaultdict(list)
+        for delivery in self.known(sorted(ids)):
+            taken[delivery.load_date].append(delivery.id)
+        judged, loads = {*admitted, *also}, {}
+        if self.table.mode == "snapshot" and not self.state.live.issuperset(selection.live):
+            judged.update(each.load_date for each in selection.live.values())  # to compare them
+        for day in sorted({*before, *taken, *lying}):
+            live = [selection.live[each] for each in taken[day] if each in selection.live]
+            facts = {
+                "deliveries": tuple(taken[day]),
+                "lying": lying.get(day, ()),
+                "live": tuple(each.id for each in live),
+                "unusable": self._unusable(live),
+                "suffixes": {
+                    d.id: selection.suffixes[d.id] for d in live if d.id in selection.suffixes
+                },
+            }
+            old = before.get(day)
+            if day in judged or not old or any(getattr(old, n) != v for n, v in facts.items()):
+                judged.add(day)
+                loads[day] = self._load(facts, selection)
+            else:
+                loads[day] = old
+        loads = {day: load for day, load in loads.items() if load.deliveries or load.lying}
+        return Plan(frozenset(admitted), frozenset(judged), loads, selection)
 
     def inputs(self, load_date: date, plan: Plan) -> str:
         """The fingerprint of all that decides whether `load_date` can be published."""
         live = plan.loads[load_date].live if load_date in plan.loads else ()
-        return fingerprint(live, self._corrected(live), code_version(self.table), self.parents)
+        rules = declared_version(self.table), self.logic.plan, self.table.max_loss
+        return fingerprint(live, self._corrected(live, plan.selection), rules, self.parents)
+
+    def _load(self, facts: Mapping[str, object], selection: Selection) -> Load:
+        load = Load.model_validate({**facts, "version": declared_version(self.table)})
+        corrections = self._corrected(load.live, selection)
+        return load.model_copy(update={"plan": self.logic.plan, "corrections": corrections})
+
+    def _with_snapshot_members(self, admitted: Collection[date]) -> set[date]:
+        """A snapshot is taken whole: also those of its files that came on earlier dates."""
+        dates = set(admitted)
+        newest = max({*self.state.loads, *(dates & self.ledger.load_dates)}, default=None)
+        if newest in dates and (paths := set(self._lying(newest))):
+            sent = (d for d in self.ledger.deliveries if d.path in paths and d.load_date <= newest)
+            dates.update({each.path: each.load_date for each in sent}.values())
+        return dates
+
+    def _offered(self, day: date) -> tuple[tuple[int, ...], tuple[str, ...]]:
+        return self.ledger.by_date.get(day, ()), self._lying(day)
+
+    def _lying(self, day: date) -> tuple[str, ...]:
+        return self.ledger.lying.get(day, ()) if self.table.mode == "snapshot" else ()
+
+    def known(self, ids: Iterable[int]) -> list[Delivery]:
+        """Without those that have been forgotten."""
+        return [self.ledger.by_id[each] for each in ids if each in self.ledger.by_id]
+
+    def _unusable(self, live: Iterable[Delivery]) -> tuple[int, ...]:
+        return tuple(each.id for each in live if self.feed.problem(each))
+
+    def _corrected(self, live: Iterable[int], selection: Selection) -> str:
+        return self.corrections.version(self.known(live), selection.suffixes)
 
 
 def differing(one: Mapping[date, object], other: Mapping[date, object]) -> set[date]:

@@ -13,7 +13,7 @@ from medallion_assets.declarations.silver import silver
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.errors import DeclarationError, LoadError
 from medallion_assets.lakehouse.staging import Stage
-from medallion_assets.layers.bronze.headers import bind
+from medallion_assets.layers.bronze.binding import Cell, bind
 from medallion_assets.layers.bronze.ledger import Header, Ledger
 from medallion_assets.layers.silver.arrivals import read_arrivals
 from medallion_assets.layers.silver.deliveries import Feed
@@ -64,7 +64,9 @@ def profile_file(file: Path, name: str) -> Profile:
         ledger = Ledger.of(stored)
         table = silver(name, source=source, columns=_text_columns(ledger.headers[0]))
         feed = Feed(table, ledger)
-        arrivals = read_arrivals(stored, feed, ledger.deliveries).where(col(names.FAULT).isNull())
+        arrivals = read_arrivals(stored, feed, ledger.deliveries, {}).where(
+            col(names.FAULT).isNull()
+        )
         if not (rows := arrivals.count()):
             raise LoadError(f"Every row of {file.name} is malformed. Check it against its header.")
         step = -(-rows * len(table.columns) // _SAMPLED_CELLS)
@@ -72,7 +74,7 @@ def profile_file(file: Path, name: str) -> Profile:
         guesses = likely_types(arrivals, sample, table)
         if sample.where(any_of(col(c.name) == "NULL" for c in table.columns)).limit(1).count():
             table = replace(table, null_values=("NULL",))
-        plain = Habits(dict.fromkeys(feed.bindings[0].numeric, (ledger.last_id,)))
+        plain = Habits(dict.fromkeys(feed.binding(ledger.deliveries[0]).numeric, (ledger.last_id,)))
 
         # A column that turns to text takes its evidence away from the others.
         while True:
@@ -115,7 +117,9 @@ def _text_columns(header: Header) -> dict[str, Column]:
         tries = [
             Column(type="string", name=name, source=s) for s in (None, heading.strip() or None)
         ]
-        found = (each for each in tries if bind(header, [each]).sources.get(name) == stored)
+        found = (
+            each for each in tries if bind(header, [each], []).sources.get(name) == (Cell(stored),)
+        )
         columns[name] = next(found, Column(type="string", source=stored))
     return columns
 

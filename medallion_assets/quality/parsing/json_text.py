@@ -4,6 +4,8 @@ Engines pass JSON numbers through floats, and turn what does not fit into NULL. 
 *tagged*: each string gains a leading apostrophe, and each number becomes a string without one.
 """
 
+from typing import NamedTuple
+
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
@@ -55,10 +57,17 @@ def first_value(entries: Column) -> Column:
     return F.get(F.transform(entries, lambda entry: entry["value"]), 0)
 
 
-def pick(text: Column, path: Path) -> tuple[Column, Column]:
-    """The text at `path`, NULL if it is absent; and whether all on the way had the right shape."""
+class Picked(NamedTuple):
+    """`text` is NULL where the key is absent. `fits` says that all on the way had its shape."""
+
+    text: Column
+    fits: Column
+    has_key: Column
+
+
+def pick(text: Column, path: Path) -> Picked:
     value = F.when(~F.trim(text).isin(*_NO_VALUE), tagged(text))
-    fits = F.lit(True)
+    fits = has_key = F.lit(True)
     for step in path:
         if isinstance(step, int):
             found = elements(value)
@@ -67,5 +76,6 @@ def pick(text: Column, path: Path) -> tuple[Column, Column]:
         else:
             found = named(members(value), step)
             fits &= value.isNull() | (found.isNotNull() & (F.size(found) < 2))
+            has_key = F.size(found) > 0
             value = first_value(found)
-    return untagged(value), fits
+    return Picked(untagged(value), fits, has_key)

@@ -12,9 +12,9 @@ _ALWAYS_NULL = ("", "\\N")
 _NULL_UNLESS_TEXT = ("NULL", "null", "Null", "N/A", "n/a", "NA")
 
 
-def present(column: declared.Column, table: Silver) -> Column:
-    """The trimmed text, or NULL where it says that there is no value."""
+def present(column: declared.Column, table: Silver, text: Column | None = None) -> Column:
+    """The column's text, or `text`, trimmed; or NULL where it says that there is no value."""
     usual = () if column.kind == "string" else _NULL_UNLESS_TEXT
     spellings = (*_ALWAYS_NULL, *usual, *(table.null_values or ()))
-    trimmed = F.btrim(col(column.name), F.lit(_BLANKS))
+    trimmed = F.btrim(col(column.name) if text is None else text, F.lit(_BLANKS))
     return F.when(~trimmed.isin(*spellings), trimmed)

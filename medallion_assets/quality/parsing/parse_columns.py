@@ -16,7 +16,14 @@ from medallion_assets.quality.parsing.readings import Reading, reading
 
 ARRIVED = "_arrived"
 MISFITS = "_misfits"
-_PLACE = (names.ROW_ID, names.SOURCE_FILE, names.SOURCE_ROW, names.LOAD_DATE, names.DISCARDED)
+_PLACE = (
+    names.ROW_ID,
+    names.SOURCE_FILE,
+    names.SOURCE_ROW,
+    names.DELIVERY,
+    names.LOAD_DATE,
+    names.DISCARDED,
+)
 # What travels with a row from bronze to its verdict.
 TRACKING = (*_PLACE, names.FAULT, ARRIVED, MISFITS)
 _LONGEST_QUOTE = 80
@@ -35,7 +42,6 @@ def parse_columns(
         *(present(column, table).alias(_text(column)) for column in table.columns),
         arrived.alias(ARRIVED),
         names.FAULT,
-        names.DELIVERY,
         *_PLACE,
     )
     readings = {column: reading(col(_text(column)), column, habits) for column in table.columns}

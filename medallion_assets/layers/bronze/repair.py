@@ -1,0 +1,96 @@
+"""Makes a damaged bronze table whole, from what it still holds and from the landing folder."""
+
+from contextlib import suppress
+from datetime import date
+from typing import NamedTuple
+
+from pyspark.sql import functions as F
+
+from medallion_assets.declarations import names
+from medallion_assets.declarations.tables import Bronze
+from medallion_assets.errors import LoadError
+from medallion_assets.lakehouse import publish
+from medallion_assets.lakehouse.snapshot import Snapshot, document_folder, read_document
+from medallion_assets.lakehouse.staging import Stage
+from medallion_assets.layers.bronze.ledger import Ledger
+from medallion_assets.layers.bronze.reading import deliver
+from medallion_assets.layers.run import Run
+from medallion_assets.quality.frames import delivered_in, records
+from medallion_assets.storage import Entry
+
+_FILES_NAMED = 5
+
+
+class _Held(NamedTuple):
+    """What is known of a delivery."""
+
+    path: str
+    load_date: date
+    file_id: str
+    rows: int
+
+
+def repair(table: Bronze, stored: Snapshot, stage: Stage, run: Run) -> Snapshot:
+    """Keeps each delivery whose rows and ledger entry agree, and reads the others again."""
+    ledger, trusted = _newest_ledger(stored), _before_other_writers(stored)
+    held = _held_in(trusted) if trusted else {}
+    listed = {
+        each.id: _Held(each.path, each.load_date, names.file_id(each.digest), each.rows)
+        for each in ledger.deliveries
+        if each.rows
+    }
+    sound = {each for each, found in held.items() if listed.get(each) == found}
+    doubtful = {each: found for each, found in (listed | held).items() if each not in sound}
+    again = {entry: d.load_date for _, d in sorted(doubtful.items()) if (entry := _landed(d, run))}
+    paths = {entry.path for entry in again}
+    if lost := sorted({each.path for each in doubtful.values()} - paths):
+        _require_consent(table, stored, lost, run)
+
+    ledger = ledger.without(doubtful).changed(last_id=max([ledger.last_id, *held]))
+    if trusted and sound:
+        kept = stage.write(trusted.read().where(delivered_in(sound)))
+    else:
+        kept = stage.nothing(stored.schema)
+    stored = publish.replace(stored, kept, (), state=ledger)
+    return publish.append(stored, *deliver(table, again, ledger, stored, stage, run))
+
+
+def _newest_ledger(stored: Snapshot) -> Ledger:
+    """The few state files before the current one are kept, and may still be readable."""
+    folder = document_folder(stored.asset)
+    paths = (entry.path for entry in stored.lakehouse.root.entries(folder))
+    for path in sorted(paths, reverse=True):
+        if path <= f"{folder}/{stored.stamp}.json" and (
+            document := read_document(stored.lakehouse, path)
+        ):
+            return Ledger.in_document(document)
+    return Ledger()
+
+
+def _before_other_writers(stored: Snapshot) -> Snapshot | None:
+    """None if the rows that we last wrote can no longer be read."""
+    ours = Snapshot(stored.lakehouse, stored.asset, stored.own_version, rebuilding=True)
+    return None if ours.lacks_files else ours
+
+
+def _held_in(bronze: Snapshot) -> dict[int, _Held]:
+    file_id = F.substring_index(names.ROW_ID, "-", 1).alias("file_id")
+    rows = bronze.read().groupBy(names.DELIVERY, names.SOURCE_FILE, names.LOAD_DATE, file_id)
+    return {row.pop(names.DELIVERY): _Held(*row.values()) for row in records(rows.count())}
+
+
+def _landed(delivery: _Held, run: Run) -> Entry | None:
+    """Its file, or the version that has replaced it."""
+    with suppress(FileNotFoundError):
+        return run.landing.entry(delivery.path)
+    return None
+
+
+def _require_consent(table: Bronze, stored: Snapshot, lost: list[str], run: Run) -> None:
+    if not run.accepts_loss(table.asset):
+        more = f" and {len(lost) - _FILES_NAMED:,} more" if lost[_FILES_NAMED:] else ""
+        raise LoadError(
+            f"{stored.damage}. Mending it would lose {', '.join(lost[:_FILES_NAMED])}{more}, which "
+            "left the landing folder. Put them back, restore the table's folder from a copy, or "
+            f"add --accept-loss {table.asset}."
+        )

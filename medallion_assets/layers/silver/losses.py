@@ -1,0 +1,200 @@
+"""Loss needs consent: finds the rows that a load would take away, or double, unasked."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from medallion_assets.declarations import checks, names
+from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult, LoadReport, Outcome
+from medallion_assets.layers.bronze.ledger import Delivery
+from medallion_assets.layers.silver.state import Plan, StoredSilver
+from medallion_assets.quality.frames import col, delivered_in, hash_of, records
+from medallion_assets.quality.judge import REJECTED
+from medallion_assets.quality.silver_rows import values_of
+from medallion_assets.quality.tally import sample_columns
+
+_IDENTITY = "_identity"
+_FILES_NAMED = 3
+
+
+def how_to_consent(asset: str) -> str:
+    return f"`medallion run --accept-loss {asset}`"
+
+
+def some_paths(deliveries: Iterable[Delivery]) -> str:
+    paths = sorted({each.path for each in deliveries})
+    more = f" and {len(paths) - _FILES_NAMED:,} more" if paths[_FILES_NAMED:] else ""
+    return ", ".join(paths[:_FILES_NAMED]) + more
+
+
+def with_losses(
+    stored: StoredSilver,
+    reports: Mapping[date, LoadReport],
+    asked: Collection[date],
+    shrunk: CheckResult,
+    doubts: Sequence[tuple[date, str]],
+) -> dict[date, LoadReport]:
+    """The reports, with `max_loss` on those that were `asked` for, and each doubt as an error."""
+    needs_consent = bool(doubts) or shrunk.outcome == Outcome.FAILED
+    consented = needs_consent and stored.run.accepts_loss(stored.table.asset)
+    if consented:
+        allowed = replace(shrunk.check, tolerance=1, reason=None)
+        shrunk, doubts = replace(shrunk, check=allowed, samples=()), []
+    # A doubt explains the shrinking better, and names a better way out.
+    results = () if doubts else (shrunk,)
+    return {
+        day: replace(
+            report,
+            results=report.results + (results if day in asked else ()),
+            error="\n".join(doubt for on, doubt in doubts if on == day) or None,
+            used_consent=consented,
+        )
+        for day, report in reports.items()
+    }
+
+
+def shrinkage(
+    stored: StoredSilver, plan: Plan, rows_after: int, whole: DataFrame, quarantine: DataFrame
+) -> CheckResult:
+    """The result of `max_loss`. `whole` is the table as it would be published."""
+    check, before = checks.max_loss(stored.table), stored.silver.rows.total()
+    asked_for = stored.run.withdrawing and not _first_taken(stored, plan)
+    if before < checks.FEWEST_ROWS or asked_for:
+        check = replace(check, tolerance=1)
+    result = CheckResult(check, before, max(before - rows_after, 0))
+    if result.outcome == Outcome.PASSED:
+        return result
+
+    causes, samples = [], []
+    if not stored.silver.damage:
+        old = stored.silver.read()
+        rejected = old.join(quarantine.select(names.ROW_ID, names.RULES), names.ROW_ID, "inner")
+        rules = rejected.select(F.explode(names.RULES).alias("rule")).groupBy("rule").count()
+        causes = [
+            f"{row['count']:,} would go to quarantine for {row['rule']}"
+            for row in records(rules.orderBy(F.desc("count"), "rule"))
+        ]
+        samples = _leaving(stored, old, whole)
+    if superseded := [d for d in _published(stored) if d.id not in plan.selection.live]:
+        newer = some_paths(_newly_live(stored, plan))
+        instead = f", and those of {newer} come instead" if newer else ""
+        causes.append(f"the rows of {some_paths(superseded)} would go{instead}")
+    reason = (
+        f"The table would shrink from {before:,} rows to {rows_after:,}"
+        f"{': ' if causes else ''}{'; '.join(causes)}. If that is right, let it through with "
+        f"{how_to_consent(stored.table.asset)}, or raise max_loss="
+    )
+    return replace(result, check=replace(check, reason=reason), samples=tuple(samples))
+
+
+def doubtful_deliveries(
+    stored: StoredSilver, plan: Plan, judged: DataFrame
+) -> Iterator[tuple[date, str]]:
+    """Files that could mean two things under the table's mode, each with what to do."""
+    if stored.table.mode in (None, "append"):
+        yield from _overwritten_files(stored, plan, judged)
+    elif stored.table.mode == "snapshot":
+        yield from _repeating_files(stored, plan, judged.where(~col(REJECTED)))
+
+
+def _overwritten_files(
+    stored: StoredSilver, plan: Plan, judged: DataFrame
+) -> Iterator[tuple[date, str]]:
+    new = [each for each in _newly_live(stored, plan) if not stored.feed.problem(each)]
+    suffixes = stored.state.suffixes
+    replaced = {
+        names.file_id(old.digest) + suffixes.get(old.id, ""): old
+        for old in _published(stored)
+        if old.id not in plan.selection.live
+        and old.rows >= checks.FEWEST_ROWS
+        and _is_replaced(old, stored, plan)
+    }
+    if not replaced or stored.silver.damage:
+        return
+    old_rows = stored.silver.read({each.load_date for each in replaced.values()})
+    if not (identity := _comparable_columns(stored, old_rows, judged)):
+        return
+    arriving = judged.where(delivered_in([each.id for each in new]))
+    found = arriving.select(hash_of(arriving, identity).alias(_IDENTITY)).distinct()
+    file = F.regexp_replace(names.ROW_ID, r"^(\w+)-\d+", "$1").alias("file")
+    matched = old_rows.join(found, hash_of(old_rows, identity) == col(_IDENTITY), "left")
+    counts = matched.groupBy(file).agg(
+        F.count("*").alias("published"), F.count(_IDENTITY).alias("kept")
+    )
+    for row in records(counts):
+        old, published, kept = replaced.get(row["file"]), row["published"], row["kept"]
+        if old and published >= checks.FEWEST_ROWS and kept * 2 < published:
+            yield (
+                old.load_date,
+                f"{old.path} was replaced, and keeps only {kept:,} of its {published:,} published "
+                f"rows, by {'key' if stored.table.key else 'value'}. The other "
+                f"{published - kept:,} would go. If each version brings more rows, declare "
+                'mode="accumulate". If it is a mended file, let it through with '
+                f"{how_to_consent(stored.table.asset)}.",
+            )
+
+
+def _is_replaced(old: Delivery, stored: StoredSilver, plan: Plan) -> bool:
+    versioned = stored.feed.versioned
+    same_day = plan.loads[old.load_date].deliveries if old.load_date in plan.loads else ()
+    return any(each > old.id and versioned[each] == versioned[old.id] for each in same_day)
+
+
+def _repeating_files(
+    stored: StoredSilver, plan: Plan, good: DataFrame
+) -> Iterator[tuple[date, str]]:
+    files = [each for each in plan.selection.live.values() if each.rows]
+    if len(files) < 2 or not _newly_live(stored, plan):
+        return
+    identity = hash_of(good, _comparable_columns(stored, good, good)).alias(_IDENTITY)
+    claims = good.select(identity, names.DELIVERY).distinct()
+    sizes = [row["count"] for row in records(claims.groupBy(names.DELIVERY).count())]
+    repeats = sum(sizes) - claims.select(_IDENTITY).distinct().count()
+    # Were they all dumps of one table, each row outside the largest would be a repeat.
+    if repeats * 2 > sum(sizes) - max(sizes, default=0):
+        yield (
+            max(plan.judged & plan.loads.keys()),
+            f"The files of one snapshot, {some_paths(files)}, mostly repeat each other: "
+            f"{repeats:,} rows are in another of them too, by "
+            f"{'key' if stored.table.key else 'value'}. Taken together, rows would be doubled, or "
+            'deleted ones would stay. If each is the whole table, declare mode="latest". If they '
+            f"are its parts, let them through with {how_to_consent(stored.table.asset)}.",
+        )
+
+
+def _comparable_columns(stored: StoredSilver, one: DataFrame, other: DataFrame) -> list[str]:
+    """The key; or the values, but for what a transform adds, which may be new in each load."""
+    table, theirs = stored.table, dict(other.dtypes)
+    shared = [n for n, kind in one.dtypes[: len(values_of(one))] if theirs.get(n) == kind]
+    wanted = {name.casefold() for name in table.key or [c.name for c in table.columns]}
+    chosen = [name for name in shared if name.casefold() in wanted]
+    if table.key and len(chosen) == len(wanted):
+        return chosen
+    return shared if table.key or stored.feed.counts_copies else chosen or shared
+
+
+def _leaving(stored: StoredSilver, old: DataFrame, whole: DataFrame) -> list[dict[str, str | None]]:
+    if stored.silver.schema != stored.run.schemas[stored.table]:
+        return []  # the declaration no longer tells which of the stored columns are sensitive
+    shown = _comparable_columns(stored, old, whole)
+    staying = whole.select(hash_of(whole, shown).alias(_IDENTITY))
+    gone = old.join(staying, hash_of(old, shown) == col(_IDENTITY), "left_anti")
+    first = gone.orderBy(names.LOAD_DATE, names.ROW_ID).limit(SAMPLE_SIZE)
+    return records(first.select(*sample_columns(old, shown)))
+
+
+def _published(stored: StoredSilver) -> list[Delivery]:
+    return stored.known(sorted(stored.state.live))
+
+
+def _newly_live(stored: StoredSilver, plan: Plan) -> list[Delivery]:
+    published = stored.state.live
+    return [each for each in plan.selection.live.values() if each.id not in published]
+
+
+def _first_taken(stored: StoredSilver, plan: Plan) -> set[int]:
+    taken = {each for load in stored.state.loads.values() for each in load.deliveries}
+    return plan.selection.live.keys() - taken

@@ -1,0 +1,48 @@
+"""The tables that the lakehouse holds, whether or not anything declares them."""
+
+import json
+
+from medallion_assets.errors import LoadError
+from medallion_assets.lakehouse.lakehouse import Lakehouse, private_folder
+from medallion_assets.layers.run import Run
+
+LAYERS = ("bronze", "silver", "gold")
+RENAMING = "_medallion/renaming.json"
+
+
+def stored_tables(lakehouse: Lakehouse, layers: tuple[str, ...] = LAYERS) -> list[str]:
+    found = (f"{layer}/{name}" for layer in layers for name in lakehouse.root.folders(layer))
+    return [asset for asset in found if holds(lakehouse, asset)]
+
+
+def undeclared_tables(run: Run, layers: tuple[str, ...] = LAYERS) -> list[str]:
+    """A stream's table needs no declaration, and those of other writers are not ours to list."""
+    declared = {table.asset for table in run.project.tables}
+    root = run.lakehouse.root
+    return [
+        asset
+        for asset in stored_tables(run.lakehouse, layers)
+        if asset not in declared
+        and any(root.entries(f"{asset}/_medallion"))
+        and not any(root.entries(f"{private_folder(asset)}/checkpoint"))
+    ]
+
+
+def holds(lakehouse: Lakehouse, asset: str) -> bool:
+    return any(lakehouse.root.entries(asset))
+
+
+def unfinished_rename(lakehouse: Lakehouse) -> tuple[str, str] | None:
+    try:
+        old, new = json.loads(lakehouse.root.read(RENAMING))
+    except FileNotFoundError:
+        return None
+    return old, new
+
+
+def require_no_rename(lakehouse: Lakehouse, *assets: str) -> None:
+    """Of any table, unless some are named."""
+    if (rename := unfinished_rename(lakehouse)) and (not assets or set(rename) & set(assets)):
+        raise LoadError(
+            f"A rename did not finish. Run `medallion rename {rename[0]} {rename[1]}` again."
+        )
