@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import inspect
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from medallion_assets.declarations.names import Names, as_tuple
 from medallion_assets.declarations.values import require_text
+from medallion_assets.errors import DeclarationError
 
 if TYPE_CHECKING:
     from pyspark.sql import Column
@@ -30,6 +33,13 @@ class Function:
     """A function of the DataFrame, or of nothing, that returns a boolean `Column`."""
 
     function: Callable[..., Column]
+
+    def __post_init__(self) -> None:
+        if not can_take(self.function, 0) and not can_take(self.function, 1):
+            raise DeclarationError(
+                f"{self} must take the DataFrame or nothing, as in lambda rows: rows.amount > 0. "
+                "Give any other parameter a default."
+            )
 
     def __str__(self) -> str:
         return f"{getattr(self.function, '__name__', 'function')}()"
@@ -94,6 +104,26 @@ Predicate = Sql | Function | ValueCondition
 Condition = Predicate | References | TableCondition
 
 
+def is_column(value: object) -> bool:
+    """Without importing PySpark, which declarations do not wait for."""
+    module = sys.modules.get("pyspark.sql.column")
+    return module is not None and isinstance(value, module.Column)
+
+
+def can_take(function: Callable[..., object], arguments: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(arguments))
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _require_no_column(built_in: str, *given: object) -> None:
+    listed = (each if isinstance(each, list | tuple) else [each] for each in given)
+    if any(is_column(value) for values in listed for value in values):
+        raise DeclarationError(f"ma.{built_in} takes names and SQL as text, not as a Column.")
+
+
 def per(groups: tuple[str, ...]) -> str:
     return f" per {', '.join(groups)}" if groups else ""
 
@@ -108,16 +138,19 @@ def references(
         parent: A silver or gold table, or `"self"` for a hierarchy within one silver table.
         to: The parent's columns. Its key if unset.
     """
+    _require_no_column("references", columns, to)
     return References(as_tuple(columns), parent, as_tuple(to))
 
 
 def unique(columns: Names, *more: str) -> Unique:
     """No two rows agree on all of `columns`. Rows with a NULL among them pass."""
+    _require_no_column("unique", columns, more)
     return Unique((*as_tuple(columns), *more))
 
 
 def aggregate(sql: str, *, by: Names | None = None) -> Aggregate:
     """`sql`, such as `sum(amount) >= 0`, is true of the table, or of each group of `by`."""
+    _require_no_column("aggregate", sql, by)
     return Aggregate(sql, as_tuple(by))
 
 
@@ -138,4 +171,5 @@ def reconciles(
         by: Columns of both tables; each group is compared on its own.
         within: The largest difference that passes.
     """
+    _require_no_column("reconciles", measure, other_measure, by)
     return Reconciles(measure, other, other_measure or measure, as_tuple(by), within)

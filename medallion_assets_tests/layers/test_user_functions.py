@@ -3,6 +3,10 @@ from pyspark.sql import functions as F
 
 import medallion_assets as ma
 from medallion_assets.errors import DeclarationError
+from medallion_assets.layers.silver.arrivals import no_arrivals
+from medallion_assets.quality.parsing.habits import Habits
+from medallion_assets.quality.parsing.parse_columns import parse_columns
+from medallion_assets.quality.transform import reads_origin
 from medallion_assets_tests.lake import DAY_1
 
 
@@ -89,3 +93,23 @@ def test_a_name_twice_in_a_struct(lake):
 
     with pytest.raises(DeclarationError, match=r'two columns are named "pair\.id"'):
         lake.load(DAY_1, pairs)
+
+
+def test_a_load_through_a_lookup_and_sql(lake):
+    def transform(rows):
+        labels = ma.session().sql("select * from values (1, 'a'), (2, 'b') as t(id, label)")
+        joined = labels.join(F.broadcast(rows), "id").select("id", "label")
+        return ma.session().sql("select id, label, _source_file as file from {r}", r=joined)
+
+    table = orders(lake, transform=transform)
+    lake.deliver("b.csv", "id,day", "2,never")
+    lake.load(DAY_1, table)
+    assert lake.rows("silver/orders", "id", "label", "file") == [
+        (1, "a", "a.csv"),
+        (2, "b", "a.csv"),
+    ]
+    assert lake.rows("quarantine/orders", "day", "_source_file") == [("never", "b.csv")]
+
+    typed = parse_columns(no_arrivals(table, ma.session()), table, Habits())
+    assert reads_origin(typed, table)
+    assert not reads_origin(typed, orders(lake, transform=lambda rows: rows.select("id")))
