@@ -8,6 +8,8 @@ import os
 import sys
 import tomllib
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -60,13 +62,8 @@ class Workspace:
         return ["-f", str(self.file)] if self.file else ["-m", str(self.module)]
 
     def definitions(self) -> dg.Definitions:
-        try:
+        with self._explaining():
             members = vars(self.imported())
-        except MedallionError:
-            raise
-        except Exception as error:
-            name = self.file.name if self.file else self.module
-            raise DeclarationError(f"{name} cannot be imported:\n{_users_part(error)}") from None
 
         import dagster as dg
 
@@ -74,13 +71,24 @@ class Workspace:
 
         for value in (members.get("defs"), *reversed(members.values())):
             lazy = type(value).__name__ == "LazyDefinitions"
-            found = value() if lazy and callable(value) else value
+            with self._explaining():
+                found = value() if lazy and callable(value) else value
             if isinstance(found, dg.Definitions) and RESOURCE in (found.resources or {}):
                 return found
         raise MedallionError(
             f"{self.file or self.module} has no definitions. "
             'Add: defs = ma.build_definitions([...], start="YYYY-MM-DD")'
         )
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except MedallionError:
+            raise
+        except Exception as error:
+            name = self.file.name if self.file else self.module
+            raise DeclarationError(f"{name} cannot be imported:\n{_users_part(error)}") from None
 
     def run(self) -> Run:
         """For commands that launch nothing, and so need no Dagster history."""
@@ -112,7 +120,26 @@ def _users_part(error: Exception) -> str:
     trace = traceback.TracebackException.from_exception(error)
     ours = (__file__, importlib.__file__)
     frames = [f for f in trace.stack if f.filename not in ours and "<frozen" not in f.filename]
-    return "".join([*traceback.format_list(frames), *trace.format_exception_only()]).rstrip()
+    said = list(trace.format_exception_only())
+    if frames and _is_pysparks(frames[-1]) and _wants_a_session(error, frames[-1]):
+        from medallion_assets.declarations.rules import COLUMN_FORMS
+
+        frames = [frame for frame in frames if not _is_pysparks(frame)]
+        said = [
+            f"A Column cannot be built at import, before the engine starts. {COLUMN_FORMS} "
+            "Build any other Column or Window inside the function that uses it."
+        ]
+    return "".join([*traceback.format_list(frames), *said]).rstrip()
+
+
+def _is_pysparks(frame: traceback.FrameSummary) -> bool:
+    return f"{os.sep}pyspark{os.sep}" in frame.filename
+
+
+def _wants_a_session(error: Exception, raised_at: traceback.FrameSummary) -> bool:
+    """Most of PySpark's functions say so with a bare assertion."""
+    asserted = isinstance(error, AssertionError) and "_active_spark_context" in str(raised_at.line)
+    return asserted or "SESSION_OR_CONTEXT_NOT_EXISTS" in str(error)
 
 
 def dagster_home() -> Path:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Never
 
+from medallion_assets.declarations.conditions import can_take
 from medallion_assets.declarations.names import require_identifier
 from medallion_assets.declarations.origin import caller, declaring
 from medallion_assets.declarations.rules import RulesLike, flatten, stacked_on
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
 
 
 def gold(
-    *,
-    inputs: Sequence[Silver | Gold],
+    *misplaced: Never,
+    inputs: Sequence[Silver | Gold] = (),
     rules: RulesLike = (),
     per_load: bool = False,
     name: str | None = None,
@@ -33,9 +34,13 @@ def gold(
         name: The table's name, if not the function's.
     """
     origin = caller()
+    if misplaced:
+        with declaring("@ma.gold", origin):
+            raise DeclarationError("it takes its inputs by name. Write @ma.gold(inputs=[...]).")
 
     def declare(function: Callable[..., DataFrame]) -> Gold:
-        table_name = name or function.__name__
+        with declaring("@ma.gold", origin):
+            table_name = _name_of(function, name)
         with declaring(f"gold/{table_name}", origin):
             require_identifier(table_name, role="table")
             _check_inputs(inputs, function)
@@ -52,13 +57,21 @@ def gold(
     return declare
 
 
+def _name_of(function: object, given: str | None) -> str:
+    if not callable(function) or isinstance(function, type | Gold):
+        raise DeclarationError(
+            "it goes once above a function that takes the inputs and returns a DataFrame."
+        )
+    if name := given or getattr(function, "__name__", None):
+        return name
+    raise DeclarationError('this function has no name of its own. Add name="...".')
+
+
 def _check_inputs(inputs: object, function: Callable[..., DataFrame]) -> None:
     listed = inputs if isinstance(inputs, Sequence) else ()
     if not listed or not all(isinstance(table, Silver | Gold) for table in listed):
         raise DeclarationError("inputs= is a list of the values that ma.silver or @ma.gold gave.")
-    try:
-        inspect.signature(function).bind(*listed)
-    except TypeError:
+    if not can_take(function, len(listed)):
         raise DeclarationError(
             f"the function must take one DataFrame for each of its {len(listed)} input(s)."
-        ) from None
+        )

@@ -15,6 +15,7 @@ from medallion_assets.declarations.conditions import (
     References,
     Sql,
     TableCondition,
+    is_column,
 )
 from medallion_assets.declarations.names import require_identifier
 from medallion_assets.declarations.origin import caller, declaring
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 PredicateLike: TypeAlias = "str | Callable[..., Column] | Predicate"
 ConditionLike: TypeAlias = "PredicateLike | Condition"
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
+
+COLUMN_FORMS = 'Write SQL text, "amount > 0", or a function, lambda: F.col("amount") > 0.'
 
 
 class Action(StrEnum):
@@ -72,6 +75,11 @@ class Rules(tuple[Rule, ...]):
     """Several rules, usable wherever one is."""
 
     def __call__(self, function: Decorated) -> Decorated:
+        if not callable(function):
+            raise DeclarationError(
+                "a rule is stacked on a gold function or a silver transform. "
+                "For any other table, give it in rules=[...]."
+            )
         if hasattr(function, "with_rules"):  # stacked above @gold
             return cast(Decorated, function.with_rules(self))
 
@@ -87,12 +95,18 @@ RulesLike: TypeAlias = Rule | Iterable["RulesLike"]
 
 
 def stacked_on(function: object) -> tuple[Rule, ...]:
-    return tuple(getattr(function, "rules", ()))
+    # A Column or a DataFrame answers to any attribute.
+    return tuple(getattr(function, "rules", ())) if callable(function) else ()
 
 
 def flatten(rules: RulesLike) -> tuple[Rule, ...]:
     if isinstance(rules, Rule):
         return (rules,)
+    if is_column(rules):
+        raise DeclarationError(
+            'a Column is not a rule. Write ma.expect("name", "amount > 0"), or '
+            'ma.expect("name", lambda: F.col("amount") > 0).'
+        )
     if isinstance(rules, str) or not isinstance(rules, Iterable):
         raise DeclarationError(
             f'"{rules}" is not a rule. Give it a name and an action: ma.expect("name", ...), '
@@ -143,21 +157,28 @@ def expect_or_fail(name: str, condition: ConditionLike, **options: Unpack[RuleOp
 
 def expect_all(conditions: Mapping[str, ConditionLike], **options: Unpack[RuleOptions]) -> Rules:
     """`expect` for each name and condition."""
-    return Rules(expect(*named, **options) for named in conditions.items())
+    return Rules(expect(*named, **options) for named in _named(conditions))
 
 
 def expect_all_or_drop(
     conditions: Mapping[str, ConditionLike], **options: Unpack[RuleOptions]
 ) -> Rules:
     """`expect_or_drop` for each name and condition."""
-    return Rules(expect_or_drop(*named, **options) for named in conditions.items())
+    return Rules(expect_or_drop(*named, **options) for named in _named(conditions))
 
 
 def expect_all_or_fail(
     conditions: Mapping[str, ConditionLike], **options: Unpack[RuleOptions]
 ) -> Rules:
     """`expect_or_fail` for each name and condition."""
-    return Rules(expect_or_fail(*named, **options) for named in conditions.items())
+    return Rules(expect_or_fail(*named, **options) for named in _named(conditions))
+
+
+def _named(conditions: Mapping[str, ConditionLike]) -> Iterable[tuple[str, ConditionLike]]:
+    if not isinstance(conditions, Mapping):
+        with declaring("expect_all", caller()):
+            raise DeclarationError('it maps names to conditions, as in {"positive": "amount > 0"}.')
+    return conditions.items()
 
 
 def make_rule(
@@ -173,7 +194,9 @@ def make_rule(
     with declaring(f'rule "{name}"', origin or caller()):
         require_identifier(name, role="rule")
         if not isinstance(condition, References | TableCondition):
-            condition = _predicate(condition)
+            condition = _predicate(condition, "the condition")
+        if not isinstance(reason, str | None):
+            raise DeclarationError("reason= is plain text, the same for every row.")
         if not isinstance(tolerance, int | float) or not 0 <= tolerance <= 1:
             raise DeclarationError("tolerance= is a share from 0 to 1: write 0.05 for 5%.")
         if isinstance(condition, TableCondition) and (action == Action.DROP or tolerance):
@@ -181,11 +204,15 @@ def make_rule(
                 f"{condition} judges the whole table, so it drops and tolerates no rows. "
                 "Make it warn or fail (ma.expect or ma.expect_or_fail), without tolerance=."
             )
-        scope = None if where is None else _predicate(where)
+        scope = None if where is None else _predicate(where, "where=")
         return Rule(name, condition, action, reason, scope, tolerance, origin)
 
 
-def _predicate(given: object) -> Predicate:
+def _predicate(given: object, role: str) -> Predicate:
+    if is_column(given):
+        raise DeclarationError(
+            f"{role} is a Column, which belongs to the session that built it. {COLUMN_FORMS}"
+        )
     if isinstance(given, Predicate):
         return given
     if isinstance(given, References | TableCondition):
