@@ -1,22 +1,21 @@
 """Which landed files belong to a bronze table, and to which load date."""
 
-import functools
 import re
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import takewhile
 
 from medallion_assets.declarations.tables import Bronze
+from medallion_assets.landing.globs import fixed_folder, glob_regex
+from medallion_assets.landing.table_folders import TableFolders
 from medallion_assets.storage import Entry, Folder
 
-# What editors, browsers, transfer tools and Hadoop leave beside real files.
+# What editors, browsers, transfer tools, Hadoop and our own loads leave beside real files.
 _UNFINISHED_OR_HIDDEN = re.compile(
-    r"(^|/)(\.|~\$|__MACOSX/|_temporary/|_delta_log/|(_SUCCESS|Thumbs\.db|desktop\.ini)$)"
+    r"(^|/)(\.|~\$|__MACOSX/|_temporary/|_delta_log/|_medallion/"
+    r"|(_SUCCESS|Thumbs\.db|desktop\.ini)$)"
     r"|(~|\.(tmp|temp|part|partial|filepart|crdownload|download|swp|_COPYING_))$",
     re.IGNORECASE,
 )
-_GLOB_TOKEN = re.compile(r"\*\*/|\*\*|\*|\?|\[[^\]]+\]|\{[^}]*\}|.", re.DOTALL)
-_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _DATE_PARTS = {"yyyy": r"(?P<year>\d{4})", "MM": r"(?P<month>\d\d)", "dd": r"(?P<day>\d\d)"}
 
 
@@ -31,14 +30,24 @@ class LandedFile:
 
 def find_files(landing: Folder, table: Bronze, start: date) -> list[LandedFile]:
     """Lists the table's files in path order, without opening any."""
-    entries = {
-        entry.path: entry
-        for glob in table.files
-        for entry in landing.entries(_fixed_folder(glob))
-        if matches(glob, entry.path)
-    }
+    entries: dict[str, Entry] = {}
+    tables = TableFolders(landing)
+    for glob in table.files:
+        matched = {}
+        for entry in landing.entries(fixed_folder(glob)):
+            tables.notice(entry.path)
+            if matches(glob, entry.path):
+                matched[entry.path] = entry
+        tables.look_above(fixed_folder(glob), matched)
+        entries |= matched
     dates = _date_regex(table.date_pattern)
-    return [_dated(entries[path], dates, start) for path in sorted(entries)]
+    landed = [_dated(entries[path], dates, start) for path in sorted(entries)]
+    return [_unless_of_a_table(file, tables) for file in landed]
+
+
+def _unless_of_a_table(file: LandedFile, tables: TableFolders) -> LandedFile:
+    problem = tables.problem_of(file.entry.path)
+    return LandedFile(file.entry, problem=problem) if problem else file
 
 
 def is_ignored(path: str) -> bool:
@@ -47,25 +56,7 @@ def is_ignored(path: str) -> bool:
 
 def matches(glob: str, path: str) -> bool:
     """Case is ignored, since `.CSV` and `.csv` come from the same senders."""
-    return bool(re.fullmatch(_glob_regex(glob), path)) and not is_ignored(path)
-
-
-@functools.cache
-def _glob_regex(glob: str) -> re.Pattern[str]:
-    def translate(token: str) -> str:
-        if len(token) > 1 and token[0] == "[":
-            members = re.escape(token[1:-1]).replace(r"\-", "-")
-            return f"[{re.sub('^!', '^', members)}]"
-        if len(token) > 1 and token[0] == "{":
-            return f"(?:{'|'.join(map(re.escape, token[1:-1].split(',')))})"
-        return _WILDCARDS.get(token) or re.escape(token)
-
-    return re.compile("".join(map(translate, _GLOB_TOKEN.findall(glob))), re.IGNORECASE | re.DOTALL)
-
-
-def _fixed_folder(glob: str) -> str:
-    folders = glob.split("/")[:-1]
-    return "/".join(takewhile(lambda name: not re.search(r"[*?\[{]", name), folders))
+    return bool(re.fullmatch(glob_regex(glob), path)) and not is_ignored(path)
 
 
 def _date_regex(pattern: str) -> re.Pattern[str]:
