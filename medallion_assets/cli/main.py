@@ -196,8 +196,13 @@ def suggest(
 @command(app, example="medallion maintain --keep-days 30")
 def maintain(
     keep_days: Annotated[
-        int, typer.Option(min=0, help="How long replaced files stay readable.")
-    ] = 7,
+        int | None,
+        typer.Option(
+            min=0,
+            help="How far back time travel reaches. Tables remember a number above 7. "
+            "Default: that number, or 7.",
+        ),
+    ] = None,
     file: File = None,
     module: Module = None,
     as_json: Json = False,

@@ -4,17 +4,18 @@ from dataclasses import asdict
 
 from medallion_assets.cli.output import say, show_json, show_table
 from medallion_assets.cli.workspace import Workspace
-from medallion_assets.layers.maintain import maintain
+from medallion_assets.layers.maintain import maintain, require_no_errors
 
 
-def maintain_tables(workspace: Workspace, keep_days: int, *, as_json: bool) -> None:
+def maintain_tables(workspace: Workspace, keep_days: int | None, *, as_json: bool) -> None:
     done = maintain(workspace.run(), keep_days)
     if as_json:
         show_json(list(map(asdict, done)))
     elif not done:
         say("No table has been loaded yet.")
-    else:
+    elif kept := [upkeep for upkeep in done if not upkeep.error]:
         show_table(
             ["table", "files compacted", "files deleted", "kB freed"],
-            ([u.table, u.files_compacted, u.files_deleted, u.bytes_freed // 1000] for u in done),
+            ([u.table, u.files_compacted, u.files_deleted, u.bytes_freed // 1000] for u in kept),
         )
+    require_no_errors(done)

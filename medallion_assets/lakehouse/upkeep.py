@@ -3,40 +3,57 @@
 import time
 from dataclasses import dataclass
 
+from deltalake import DeltaTable, PostCommitHookProperties
+
 from medallion_assets.declarations.names import LOAD_DATE
 from medallion_assets.lakehouse.lakehouse import Lakehouse, private_folder
+from medallion_assets.lakehouse.retention import Retention
 from medallion_assets.lakehouse.snapshot import Snapshot
+from medallion_assets.lakehouse.vacuum import HOURS_OF_A_LONG_LOAD, delete_old_files, delete_old_log
 
 _TARGET_FILE_BYTES = 128 << 20
-_HOURS_OF_A_LONG_LOAD = 24
+# deltalake cleans the log by age alone, which takes what an old but recently current version needs.
+# Its compaction ignores `PostCommitHookProperties`, and heeds only this property.
+_NO_LOG_CLEANUP = {"delta.enableExpiredLogCleanup": "false"}
 
 
 @dataclass(frozen=True)
 class Upkeep:
+    """What was done to one table, or the `error` that stopped it."""
+
     table: str
-    files_compacted: int
-    files_deleted: int
-    bytes_freed: int
+    files_compacted: int = 0
+    files_deleted: int = 0
+    bytes_freed: int = 0
+    error: str | None = None
 
 
-def keep_up(stored: Snapshot, keep_hours: int) -> Upkeep:
-    """The caller holds the table's lock."""
+def keep_up(stored: Snapshot, keep_days: int | None) -> Upkeep:
+    """With no `keep_days`, the table's own number counts. The caller holds the table's lock."""
     delta, root = stored.delta, stored.lakehouse.root
     assert delta is not None
+    retention = _settle_retention(delta, keep_days)
     sizes = {entry.path: entry.size for entry in root.entries(stored.asset)}
     compacted = delta.optimize.compact(_settled_partitions(stored), target_size=_TARGET_FILE_BYTES)
-    deleted = delta.vacuum(
-        keep_hours,
-        dry_run=False,
-        enforce_retention_duration=False,
-        # Files that no commit names were left by a crash, or belong to a load on another machine.
-        full=keep_hours >= _HOURS_OF_A_LONG_LOAD,
-    )
+    deleted = delete_old_files(stored, retention.files)
     delta.create_checkpoint()
-    delta.cleanup_metadata()
+    delete_old_log(stored, retention.log)
     _clear_abandoned_staging(stored.lakehouse, stored.asset)
     freed = sum(sizes.get(f"{stored.asset}/{path}", 0) for path in deleted)
     return Upkeep(stored.asset, compacted["numFilesRemoved"], len(deleted), freed)
+
+
+def _settle_retention(delta: DeltaTable, keep_days: int | None) -> Retention:
+    """Stores a new number in the table, so that the weekly upkeep does not undo it."""
+    stored = Retention.of(delta)
+    wanted = stored.keeping(stored.files if keep_days is None else keep_days)
+    properties = dict(_NO_LOG_CLEANUP)
+    if keep_days and (lasting := wanted.to_remember()) != stored:
+        properties |= lasting.properties
+    if not properties.items() <= delta.metadata().configuration.items():
+        leave_the_log = PostCommitHookProperties(cleanup_expired_logs=False)
+        delta.alter.set_table_properties(properties, post_commithook_properties=leave_the_log)
+    return wanted
 
 
 def _settled_partitions(stored: Snapshot) -> list[tuple[str, str, list[str]]] | None:
@@ -49,5 +66,5 @@ def _settled_partitions(stored: Snapshot) -> list[tuple[str, str, list[str]]] | 
 
 def _clear_abandoned_staging(lakehouse: Lakehouse, asset: str) -> None:
     for entry in list(lakehouse.root.entries(f"{private_folder(asset)}/staging")):
-        if entry.changed_at < time.time() - 7 * _HOURS_OF_A_LONG_LOAD * 3600:
+        if entry.changed_at < time.time() - 7 * HOURS_OF_A_LONG_LOAD * 3600:
             lakehouse.root.delete(entry.path)

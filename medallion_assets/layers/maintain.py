@@ -4,24 +4,40 @@ import re
 from collections.abc import Iterator
 
 from medallion_assets.declarations.tables import Silver
+from medallion_assets.errors import MedallionError
 from medallion_assets.lakehouse.corrections_log import CORRECTIONS
-from medallion_assets.lakehouse.lakehouse import private_folder
+from medallion_assets.lakehouse.lakehouse import Lakehouse, private_folder
 from medallion_assets.lakehouse.results_log import RESULTS
 from medallion_assets.lakehouse.upkeep import Upkeep, keep_up
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.silver.state import reserve_of
 
-KEEP_DAYS = 7
 
+def maintain(run: Run, keep_days: int | None = None) -> list[Upkeep]:
+    """Every version that was current in the last `keep_days` stays readable.
 
-def maintain(run: Run, keep_days: int = KEEP_DAYS) -> list[Upkeep]:
-    """Versions younger than `keep_days` stay readable, for time travel and for running queries."""
-    done = []
+    With no number, each table keeps the days that it remembers, or 7. A table that fails does not
+    stop the others: pass the result to `require_no_errors`.
+    """
+    done: list[Upkeep] = []
     for writer, assets in _tables_by_writer(run):
         with run.lakehouse.explained(), run.lakehouse.lock(writer):
-            snapshots = map(run.lakehouse.open, assets)
-            done += [keep_up(stored, keep_days * 24) for stored in snapshots if stored.exists]
+            done += filter(None, (_attempt(run.lakehouse, asset, keep_days) for asset in assets))
     return done
+
+
+def require_no_errors(done: list[Upkeep]) -> None:
+    if errors := [f"{each.table} was not maintained: {each.error}" for each in done if each.error]:
+        raise MedallionError("\n".join(errors))
+
+
+def _attempt(lakehouse: Lakehouse, asset: str, keep_days: int | None) -> Upkeep | None:
+    try:
+        with lakehouse.explained():
+            stored = lakehouse.open(asset)
+            return keep_up(stored, keep_days) if stored.exists else None
+    except MedallionError as error:
+        return Upkeep(asset, error=str(error))
 
 
 def _tables_by_writer(run: Run) -> Iterator[tuple[str, list[str]]]:

@@ -4,20 +4,27 @@ import dagster as dg
 from pydantic import Field
 
 from medallion_assets.declarations.project import Project
-from medallion_assets.layers.maintain import KEEP_DAYS, maintain
+from medallion_assets.layers.maintain import maintain, require_no_errors
 from medallion_assets.orchestration.runtime import RESOURCE, Runtime, plain_failures
 
 
 class MaintainConfig(dg.Config):
-    keep_days: int = Field(KEEP_DAYS, ge=0, description="How long replaced files stay readable.")
+    keep_days: int | None = Field(
+        None,
+        ge=0,
+        description="How far back time travel reaches. Tables remember a number above 7. "
+        "Default: that number, or 7.",
+    )
 
 
 @dg.op(name="maintain", required_resource_keys={RESOURCE})
 def _maintain(context: dg.OpExecutionContext, config: MaintainConfig) -> None:
     runtime: Runtime = getattr(context.resources, RESOURCE)
     with plain_failures():
-        for upkeep in maintain(runtime.run_of(context.run), config.keep_days):
+        done = maintain(runtime.run_of(context.run), config.keep_days)
+        for upkeep in done:
             context.log.info(str(upkeep))
+        require_no_errors(done)
 
 
 @dg.job(description="Compacts, checkpoints and vacuums every table.")

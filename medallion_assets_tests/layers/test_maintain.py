@@ -1,11 +1,15 @@
-import dagster as dg
-from deltalake import DeltaTable
+import shutil
 
-from medallion_assets.layers.maintain import maintain
+import dagster as dg
+import pyarrow as pa
+from deltalake import DeltaTable, write_deltalake
+
+from medallion_assets.lakehouse.retention import Retention
+from medallion_assets.layers.maintain import maintain, require_no_errors
 from medallion_assets.layers.waiting import find_waiting
 from medallion_assets_tests.examples import POSITIVE, items, total_of
 from medallion_assets_tests.lake import DAY_1, DAY_2
-from medallion_assets_tests.orchestration.running import definitions
+from medallion_assets_tests.orchestration.running import definitions, failures
 
 GOLD = total_of(items(key="id", rules=[POSITIVE]), per_load=True)
 
@@ -43,3 +47,42 @@ def test_files_shrink_while_rows_and_state_stay(lake):
     lake.load(DAY_2, GOLD)
     assert lake.rows("gold/total", "load_date", "amount") == [(DAY_1, 2), (DAY_2, 7)]
     assert lake.table("bronze/items").num_rows == 7
+
+
+def test_a_table_that_cannot_be_opened_stops_no_other(lake, medallion, monkeypatch):
+    load_three_times(lake)
+    monkeypatch.chdir(lake.root)
+    (lake.root / "pipeline.py").write_text(
+        f"from {__name__} import GOLD, definitions\ndefs = definitions(GOLD)"
+    )
+    foreign = lake.lakehouse / "silver/items"
+    shutil.rmtree(foreign)
+    for number in (1, 2):
+        write_deltalake(foreign, pa.table({"id": [number]}), mode="overwrite")
+
+    output = medallion("maintain", "--keep-days", 0, "-m", "pipeline", exit_code=1)
+
+    assert "silver/items was not maintained: " in output
+    assert "something else wrote" in output
+    assert len(list(foreign.glob("*.parquet"))) == 2
+    for asset in ("quarantine/items", "gold/total"):
+        assert len(list((lake.lakehouse / asset).glob("load_date=*/*.parquet"))) == 1
+    job = definitions(GOLD).resolve_job_def("maintain_tables")
+    [failure] = failures(job.execute_in_process(raise_on_error=False))
+    assert "silver/items was not maintained: " in failure
+
+
+def test_loads_go_on_and_keep_a_remembered_number(lake):
+    lake.deliver("items/2025-01-01.csv", "id,amount", "1,5")
+    lake.load(DAY_1, items())
+    protocol = lake.delta("silver/items").protocol()
+    require_no_errors(maintain(lake.run_of(items()), keep_days=60))
+
+    reshaped = items(columns={"id": "bigint", "amount": "double"})
+    lake.deliver("items/2025-01-02.csv", "id,amount", "2,6.5")
+    lake.load(DAY_2, reshaped)
+
+    assert lake.rows("silver/items", "amount") == [5, 6.5]
+    assert lake.delta("silver/items").protocol() == protocol
+    for asset in ("bronze/items", "silver/items", "quality/results"):
+        assert Retention.of(lake.delta(asset)) == Retention(files=60, log=60)
