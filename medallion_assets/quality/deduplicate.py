@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
-from medallion_assets.quality.frames import col, hash_of, union
+from medallion_assets.quality.frames import col, comparable, hash_of, holds_floats, union
 from medallion_assets.quality.silver_rows import values_of
 
 PROMOTED = "_promoted"
@@ -62,10 +62,16 @@ def find_moves(
         frame.withColumn(PROMOTED, F.lit(from_reserve))
         for frame, from_reserve in [(among(new, contested), False), *rivals]
     )
-    key = [col(name) for name in identity]
-    wins = F.row_number().over(Window.partitionBy(*key).orderBy(*_best_first(table, values))) == 1
+    sequence = names.resolve(table.sequence_by, values, role="sequence_by=")
+    # As columns of their own, since Sail cannot plan a window over every expression.
+    floats = [name for name in (*identity, *sequence) if holds_floats(new.schema[name].dataType)]
+    copies = {name: f"_compared_{at}" for at, name in enumerate(floats)}
+    if copies:
+        contenders = contenders.withColumns({copies[n]: comparable(new, n) for n in copies})
+    key, order = ([col(copies.get(name, name)) for name in each] for each in (identity, sequence))
+    wins = F.row_number().over(Window.partitionBy(*key).orderBy(*_best_first(table, order))) == 1
     ranked = contenders.withColumns({"_wins": wins, CONFLICTING: _conflicting(table, new, key)})
-    return ranked.where(F.col("_wins") == F.col(PROMOTED)).drop("_wins")
+    return ranked.where(F.col("_wins") == F.col(PROMOTED)).drop("_wins", *copies.values())
 
 
 def repeated(hashes: DataFrame, part: int = 0, parts: int = 1) -> DataFrame:
@@ -74,14 +80,13 @@ def repeated(hashes: DataFrame, part: int = 0, parts: int = 1) -> DataFrame:
     return share.groupBy(_HASH).count().where(F.col("count") > 1).select(_HASH)
 
 
-def _best_first(table: Silver, values: list[str]) -> list[Column]:
+def _best_first(table: Silver, sequence: list[Column]) -> list[Column]:
     """A row that has been a winner has no place recorded, and is the best of its load date."""
     arrival = [col(name) for name in (names.LOAD_DATE, names.SOURCE_FILE, names.SOURCE_ROW)]
     if not table.key:
         return [column.asc_nulls_first() for column in arrival]
-    sequence = names.resolve(table.sequence_by, values, role="sequence_by=")
     return [
-        *(col(name).desc_nulls_last() for name in sequence),
+        *(column.desc_nulls_last() for column in sequence),
         *(column.desc_nulls_first() for column in arrival),
     ]
 

@@ -12,7 +12,7 @@ from medallion_assets.declarations.conditions import References
 from medallion_assets.declarations.names import resolve
 from medallion_assets.declarations.rules import Rule
 from medallion_assets.errors import DeclarationError
-from medallion_assets.quality.frames import all_of, col
+from medallion_assets.quality.frames import all_of, col, comparable, holds_floats, with_comparable
 from medallion_assets.quality.predicates import in_scope
 from medallion_assets.quality.table_rules import Reader
 
@@ -30,14 +30,19 @@ def parent_keys(condition: References, parent: DataFrame) -> DataFrame:
     """The distinct values that `condition` may refer to, in the order of its columns."""
     key = getattr(condition.parent, "key", ())
     targets = resolve(condition.to or key, parent.columns, role="to=")
-    keys = parent.select(*map(col, targets))
-    return keys if tuple(targets) == key else keys.distinct()
+    keys = with_comparable(parent, targets).select(*map(col, targets))
+    # A table that an earlier release wrote may hold both 0.0 and -0.0 as keys.
+    floats = any(holds_floats(parent.schema[name].dataType) for name in targets)
+    return keys if tuple(targets) == key and not floats else keys.distinct()
 
 
 def find_parents(
     frame: DataFrame, label: str, columns: Sequence[str], keys: DataFrame
 ) -> tuple[DataFrame, Column]:
-    """The frame with the parent's keys joined on, and the test of an orphan."""
+    """The frame with the parent's keys joined on, and the test of an orphan.
+
+    `keys` come from `parent_keys` or `rooted_keys`.
+    """
     for name, target in zip(columns, keys.schema, strict=True):
         ours = frame.schema[name].dataType
         if _family(ours) != _family(target.dataType):
@@ -46,26 +51,28 @@ def find_parents(
                 f"{target.dataType.simpleString()}. Declare both with the same type."
             )
     found = [f"_parent_{label}_{index}" for index in range(len(columns))]
-    same = all_of(col(ours) == F.col(theirs) for ours, theirs in zip(columns, found, strict=True))
+    pairs = zip(columns, found, strict=True)
+    same = all_of(comparable(frame, ours) == F.col(theirs) for ours, theirs in pairs)
     joined = frame.join(keys.toDF(*found), same, "left")
     return joined, _refers(columns) & F.col(found[0]).isNull()
 
 
 def rooted_keys(good: DataFrame, key: Sequence[str], rules: Sequence[Rule]) -> DataFrame:
     """The keys that remain once self-references have removed orphans until none is left."""
-    keys = good.select(*map(col, key)).distinct()
+    keys = with_comparable(good, key).select(*map(col, key)).distinct()
     needs = []
     for rule in rules:
         assert isinstance(rule.condition, References)
         if rule.rejects:
             columns = resolve(rule.condition.columns, good.columns, role="references")
-            needs.append(F.when(_refers(columns) & in_scope(rule, good), _identity(columns)))
+            refers = _refers(columns) & in_scope(rule, good)
+            needs.append(F.when(refers, _identity(good, columns)))
     if not needs:
         return keys
-    edges = good.select(_identity(key).alias("key"), F.array(*needs).alias("parents"))
+    edges = good.select(_identity(good, key).alias("key"), F.array(*needs).alias("parents"))
     # One task and one pass, where repeated joins would cost a pass for each level of the hierarchy.
     lost = edges.repartition(1).mapInArrow(_uprooted, "_lost string")
-    return keys.join(lost, _identity(key) == F.col("_lost"), "left_anti")
+    return keys.join(lost, _identity(good, key) == F.col("_lost"), "left_anti")
 
 
 def _uprooted(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -97,8 +104,8 @@ def _refers(columns: Sequence[str]) -> Column:
     return all_of(col(name).isNotNull() for name in columns)
 
 
-def _identity(columns: Sequence[str]) -> Column:
-    return F.to_json(F.array(*(col(name).cast("string") for name in columns)))
+def _identity(frame: DataFrame, columns: Sequence[str]) -> Column:
+    return F.to_json(F.array(*(comparable(frame, name).cast("string") for name in columns)))
 
 
 def _family(data_type: DataType) -> str:

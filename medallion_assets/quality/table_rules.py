@@ -1,10 +1,10 @@
 """Rules that judge a table as a whole."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from datetime import date
 from decimal import Decimal
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, GroupedData
 from pyspark.sql import functions as F
 from pyspark.sql.types import DoubleType, FloatType
 
@@ -16,7 +16,7 @@ from medallion_assets.declarations.rules import Rule
 from medallion_assets.declarations.series_conditions import Fresh, NoGaps, NoOutliers
 from medallion_assets.declarations.tables import Gold, Silver
 from medallion_assets.quality import series
-from medallion_assets.quality.frames import all_of, col, is_true, records
+from medallion_assets.quality.frames import all_of, col, is_true, records, with_comparable
 from medallion_assets.quality.predicates import in_scope
 from medallion_assets.quality.tally import sample_columns
 
@@ -70,16 +70,22 @@ def _one_each(found: series.Findings) -> DataFrame:
     return units.withColumns({HOLDS: holds, WEIGHT: F.lit(1)})
 
 
+def _grouped(frame: DataFrame, names: Sequence[str]) -> GroupedData:
+    return with_comparable(frame, names).groupBy(*map(col, names))
+
+
 def _unique(frame: DataFrame, condition: Unique) -> DataFrame:
-    columns = [col(name) for name in resolve(condition.columns, frame.columns, role="unique")]
-    groups = frame.groupBy(*columns).agg(F.count("*").alias("_rows"))
-    repeated = (col("_rows") > 1) & all_of(column.isNotNull() for column in columns)
+    columns = resolve(condition.columns, frame.columns, role="unique")
+    groups = _grouped(frame, columns).agg(F.count("*").alias("_rows"))
+    repeated = (col("_rows") > 1) & all_of(col(name).isNotNull() for name in columns)
     return groups.withColumns({HOLDS: ~repeated, WEIGHT: col("_rows")})
 
 
 def _aggregate(frame: DataFrame, condition: Aggregate) -> DataFrame:
-    by = [col(name) for name in resolve(condition.by, frame.columns, role="by=")]
-    groups = frame.groupBy(*by).agg(F.expr(condition.sql).alias(HOLDS), F.count("*").alias("_rows"))
+    by = resolve(condition.by, frame.columns, role="by=")
+    groups = _grouped(frame, by).agg(
+        F.expr(condition.sql).alias(HOLDS), F.count("*").alias("_rows")
+    )
     # Over no rows a sum is NULL, which says nothing against the table.
     holds = F.coalesce(col(HOLDS), col("_rows") == 0)
     return groups.withColumns({HOLDS: holds, WEIGHT: F.lit(1)})
@@ -87,9 +93,8 @@ def _aggregate(frame: DataFrame, condition: Aggregate) -> DataFrame:
 
 def _reconciles(frame: DataFrame, other: DataFrame, condition: Reconciles) -> DataFrame:
     def measured(table: DataFrame, measure: str, name: str) -> DataFrame:
-        by = zip(resolve(condition.by, table.columns, role="by="), condition.by, strict=True)
-        groups = table.groupBy(*(col(found).alias(given) for found, given in by))
-        return groups.agg(F.expr(measure).alias(name))
+        by = resolve(condition.by, table.columns, role="by=")
+        return _grouped(table, by).agg(F.expr(measure).alias(name)).toDF(*condition.by, name)
 
     ours = measured(frame, condition.measure, "_here")
     theirs = measured(other, condition.other_measure, "_there")
