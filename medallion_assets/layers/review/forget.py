@@ -75,11 +75,14 @@ def rows_at_stake(withdrawal: Withdrawal, run: Run) -> Counter[str]:
     for table, deliveries in withdrawal.deliveries.items():
         counts[table.asset] = sum(delivery.rows for delivery in deliveries)
         files = [names.file_id(delivery.digest) for delivery in deliveries]
-        theirs = F.substring_index(col(names.ROW_ID), "-", 1).isin(files)
         days = {delivery.load_date for delivery in deliveries}
         for reader in run.project.readers_of(table):
             for stored in map(run.lakehouse.open, (reader.asset, reader.quarantine)):
-                counts[stored.asset] = stored.read(days).where(theirs).count() if stored.rows else 0
+                counts[stored.asset] = 0
+                if stored.rows:
+                    rows = stored.read(days)  # starts the session, which a Column needs
+                    theirs = F.substring_index(col(names.ROW_ID), "-", 1).isin(files)
+                    counts[stored.asset] = rows.where(theirs).count()
     return counts
 
 
