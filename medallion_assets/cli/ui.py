@@ -7,6 +7,7 @@ from medallion_assets.cli.workspace import Workspace, dagster_home
 
 
 def open_ui(workspace: Workspace, port: int) -> None:
+    workspace.definitions()  # a mistake in them is plainer here than in the browser
     dagster_home()
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     arguments = ["dev", "--host", "127.0.0.1", "--port", str(port), *workspace.arguments]

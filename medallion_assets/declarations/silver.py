@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, get_args
 from medallion_assets.declarations import names
 from medallion_assets.declarations.checks import RESERVED_RULE_NAMES
 from medallion_assets.declarations.columns import Column, named_column
+from medallion_assets.declarations.conditions import is_column
 from medallion_assets.declarations.names import Names, as_tuple
 from medallion_assets.declarations.origin import caller, declaring
 from medallion_assets.declarations.rules import RulesLike, flatten, stacked_on
@@ -62,10 +63,7 @@ def silver(
             raise DeclarationError("source= is the value that ma.bronze returned.")
         if not isinstance(columns, Mapping) or not columns:
             raise DeclarationError('columns= maps names to types, as in {"id": "bigint"}.')
-        # Asked of its type, since a Column or a DataFrame seems to have every attribute.
-        if transform is not None and (
-            not callable(transform) or type(transform).__module__.startswith("pyspark.")
-        ):
+        if transform is not None and (not callable(transform) or is_column(transform)):
             raise DeclarationError(
                 "transform= is a function from a DataFrame to a DataFrame, such as "
                 'lambda rows: rows.selectExpr("id", "amount * 2 AS twice").'

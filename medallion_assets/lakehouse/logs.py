@@ -7,7 +7,12 @@ from deltalake import CommitProperties, DeltaTable, Transaction, write_deltalake
 from deltalake.exceptions import DeltaError
 
 from medallion_assets.lakehouse.lakehouse import Lakehouse
-from medallion_assets.lakehouse.snapshot import TABLE_PROPERTIES, is_older_format, open_delta
+from medallion_assets.lakehouse.snapshot import (
+    TABLE_PROPERTIES,
+    is_older_format,
+    open_delta,
+    set_properties,
+)
 
 _APPEND_ONLY = "delta.appendOnly"
 
@@ -41,8 +46,7 @@ def amend_log(
 
 
 def _set_append_only(log: DeltaTable, value: bool) -> None:
-    properties = TABLE_PROPERTIES | {_APPEND_ONLY: str(value).lower()}
-    log.alter.set_table_properties(properties, raise_if_not_exists=False)
+    set_properties(log, {_APPEND_ONLY: str(value).lower()})
 
 
 def _create(lakehouse: Lakehouse, asset: str, schema: pa.Schema) -> DeltaTable:

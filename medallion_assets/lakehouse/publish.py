@@ -26,6 +26,7 @@ from medallion_assets.lakehouse.snapshot import (
     Snapshot,
     document_folder,
     is_older_format,
+    set_properties,
 )
 from medallion_assets.lakehouse.staging import DataFile, Staged
 
@@ -122,8 +123,7 @@ def _commit(
     if is_older_format(delta):
         # First, so that an older release never reads a newer state. A kill here does no harm,
         # since each document names its own format.
-        upgrade = delta.alter.set_table_properties
-        _alter(stored, partial(upgrade, TABLE_PROPERTIES, raise_if_not_exists=False))
+        _alter(stored, partial(set_properties, delta, {}))
     new = [file for file in staged.files if file.load_date in changed]
     added = [_move_in(stored, file) for file in new]
     staying = 0 if removed is None else stored.rows.total() - sum(file.rows for file in removed)

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
-from deltalake import DeltaTable
+from deltalake import CommitProperties, DeltaTable, PostCommitHookProperties
 from deltalake.exceptions import DeltaError
 from pydantic import BaseModel, ValidationError
 from pyspark.sql import DataFrame
@@ -188,6 +188,18 @@ def read_document(lakehouse: Lakehouse, path: str) -> Document | None:
 
 def is_older_format(delta: DeltaTable) -> bool:
     return delta.metadata().configuration[FORMAT_PROPERTY] != str(FORMAT_VERSION)
+
+
+def set_properties(
+    delta: DeltaTable, more: Mapping[str, str], commit_properties: CommitProperties | None = None
+) -> None:
+    """Those of today's format, and `more`."""
+    delta.alter.set_table_properties(
+        {**TABLE_PROPERTIES, **more},
+        raise_if_not_exists=False,
+        commit_properties=commit_properties,
+        post_commithook_properties=PostCommitHookProperties(cleanup_expired_logs=False),
+    )
 
 
 def open_delta(lakehouse: Lakehouse, asset: str, at: int | None = None) -> DeltaTable | None:

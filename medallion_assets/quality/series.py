@@ -10,7 +10,7 @@ from pyspark.sql.types import DateType
 from medallion_assets.declarations import names
 from medallion_assets.declarations.series_conditions import Fresh, NoGaps, NoOutliers
 from medallion_assets.quality.column_kinds import NUMBER, TIME, WHOLE, is_kind, typed_column
-from medallion_assets.quality.frames import col, is_true
+from medallion_assets.quality.frames import col, is_true, with_comparable
 
 Findings = tuple[DataFrame, Column]
 _FEWEST_VALUES = 10
@@ -57,7 +57,8 @@ def freshness(frame: DataFrame, condition: Fresh, day: date) -> Findings:
 
 def gaps(frame: DataFrame, condition: NoGaps) -> Findings:
     value, kind = typed_column(frame, condition.column, WHOLE, TIME)
-    by = [col(name) for name in names.resolve(condition.by, frame.columns, role="by=")]
+    groups = names.resolve(condition.by, frame.columns, role="by=")
+    frame, by = with_comparable(frame, groups), [col(name) for name in groups]
     daily = is_kind(kind, TIME)
     point = value.cast("date" if daily else "bigint").alias("_next")
     points = frame.where(value.isNotNull()).select(*by, point).distinct()
