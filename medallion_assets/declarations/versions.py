@@ -1,76 +1,117 @@
-"""Short hashes that change when a declaration's meaning may have."""
+"""Short hashes that change when a declaration's meaning may have. None needs an engine."""
 
 import dataclasses
 import functools
 import hashlib
-import inspect
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from datetime import date
 from decimal import Decimal
-from types import CodeType, FunctionType
+from enum import Enum
+from typing import Any
 
-from medallion_assets.declarations.tables import Table
+from medallion_assets.declarations import conditions, series_conditions, value_conditions
+from medallion_assets.declarations.python_logic import python_logic
+from medallion_assets.declarations.tables import ReadOptions, Table
+
+# Stored versions hold these words, so they stay when a class is renamed.
+_KINDS: dict[type, str] = {
+    conditions.Sql: "sql",
+    conditions.Function: "function",
+    conditions.References: "references",
+    conditions.Unique: "unique",
+    conditions.Aggregate: "aggregate",
+    conditions.Reconciles: "reconciles",
+    series_conditions.NoOutliers: "no_outliers",
+    series_conditions.Fresh: "fresh",
+    series_conditions.NoGaps: "no_gaps",
+    series_conditions.Steady: "steady",
+    value_conditions.NotNull: "not_null",
+    value_conditions.InRange: "in_range",
+    value_conditions.OneOf: "one_of",
+    value_conditions.Matches: "matches",
+    value_conditions.Length: "length",
+    value_conditions.NotInFuture: "not_in_future",
+}
+_OPTIONS_TAG = "ReadOptions"
+
+
+@functools.cache
+def declared_version(table: Table) -> str:
+    """Covers the table's options and rules, but no function's content and no table's name."""
+    return _version(table, lambda other: "table" if isinstance(other, Table) else "function")
 
 
 @functools.cache
 def code_version(table: Table) -> str:
-    """Covers the table's options, rules and functions, and none of the tables upstream."""
-    return fingerprint(_compared_fields(table))
+    """For Dagster to show: it also covers the functions' code, and which tables are read."""
+
+    def identify(other: object) -> str:
+        if isinstance(other, Table):
+            return other.asset
+        return python_logic(other, surroundings=False).digest
+
+    return _version(table, identify)
+
+
+def reading_version(options: ReadOptions) -> str:
+    """Bronze stores it with each delivery, and reads the file again if it changes."""
+    return _hash([[_OPTIONS_TAG, _plain(_given_fields(options))]])
 
 
 def fingerprint(*values: object) -> str:
     """The same in every process for the same values."""
-    return hashlib.sha256(repr(_plain(values, seen=())).encode()).hexdigest()[:12]
+    return _hash(_plain(values))
 
 
-def _plain(value: object, seen: tuple[object, ...]) -> object:
+def _hash(plain: object) -> str:
+    return hashlib.sha256(repr(plain).encode()).hexdigest()[:12]
+
+
+def _version(table: Table, identify: Callable[[object], str]) -> str:
+    """`identify` gives what stands for a function or another table."""
+
+    def declared(value: object) -> object:
+        if isinstance(value, Enum):
+            return value.value
+        if isinstance(value, tuple | list):
+            return [declared(item) for item in value]
+        if dataclasses.is_dataclass(value) and not isinstance(value, Table | type):
+            kind = _KINDS[type(value)] if isinstance(value, conditions.Condition) else ""
+            return kind, options(value)
+        return identify(value) if isinstance(value, Table) else value
+
+    def options(value: object) -> dict[str, object]:
+        return {
+            name: identify(item) if name in ("function", "transform") and item else declared(item)
+            for name, item in sorted(_given_fields(value).items())
+            if (value, name) != (table, "name")
+        }
+
+    return fingerprint(table.layer, options(table))
+
+
+def _plain(value: object) -> object:
     match value:
         case None | str() | bytes() | int() | float() | Decimal() | date():
             return repr(value)
         case Table():
             return value.asset
         case Mapping():
-            return [_plain(item, seen) for item in value.items()]
+            return [_plain(item) for item in value.items()]
         case Set():
-            return sorted(repr(_plain(item, seen)) for item in value)
+            return sorted(repr(_plain(item)) for item in value)
         case list() | tuple():
-            return [_plain(item, seen) for item in value]
-        case functools.partial():
-            return _plain((value.func, value.args, value.keywords), seen)
-        case FunctionType() if value not in seen:
-            return _plain(_function_parts(inspect.unwrap(value)), (*seen, value))
+            return [_plain(item) for item in value]
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return [type(value).__name__, _plain(_compared_fields(value), seen)]
+        return [type(value).__name__, _plain(_given_fields(value))]
     return type(value).__name__
 
 
-def _compared_fields(value: object) -> dict[str, object]:
+def _given_fields(value: Any) -> dict[str, object]:
     """Options left at their default are skipped, so that adding one changes no version."""
-    fields = dataclasses.fields(value)  # type: ignore[arg-type]
-    given = {each.name: (getattr(value, each.name), each) for each in fields if each.compare}
-    return {name: item for name, (item, each) in given.items() if item != each.default}
 
+    def default(field: dataclasses.Field[object]) -> object:
+        return field.default_factory() if callable(field.default_factory) else field.default
 
-def _function_parts(function: FunctionType) -> list[object]:
-    """Its text, with the constants and the helpers that it names, libraries aside."""
-    if "site-packages" in function.__code__.co_filename:
-        return [function.__module__, function.__qualname__, _text(function)]
-    known = function.__globals__
-    named = {name: known[name] for name in _names(function.__code__) if name in known}
-    enclosed = inspect.getclosurevars(function).nonlocals
-    return [_text(function), function.__defaults__, function.__kwdefaults__, enclosed, named]
-
-
-def _text(function: FunctionType) -> object:
-    try:
-        lines = inspect.getsource(function).splitlines()
-    except OSError:  # typed at a prompt
-        return [function.__code__.co_code, function.__code__.co_consts]
-    return [line.strip() for line in lines]
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
+    compared = (field for field in dataclasses.fields(value) if field.compare)
+    return {f.name: item for f in compared if (item := getattr(value, f.name)) != default(f)}

@@ -31,6 +31,7 @@ class Run:
     backfill: bool = False
     settled_before: float = float("inf")
     replay: str | None = None
+    full_refresh: bool = False
     schemas: dict[Table, StructType | None] = field(default_factory=dict)
     hidden: dict[Table, frozenset[str]] = field(default_factory=dict)
 

@@ -1,8 +1,9 @@
 """Checks declarations against the engine, on no rows, before anything is written."""
 
 import inspect
+import io
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -21,6 +22,8 @@ from medallion_assets.declarations.tables import Gold, Silver, Table
 from medallion_assets.declarations.value_conditions import Matches
 from medallion_assets.errors import DeclarationError
 from medallion_assets.lakehouse.engine_errors import ENGINE_ERRORS, explain
+from medallion_assets.lakehouse.plans.digest import watch_session
+from medallion_assets.layers.gold.per_load import MixedDatesError, Trial
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.sensitive import hidden_columns
 from medallion_assets.layers.silver.arrivals import no_arrivals
@@ -49,6 +52,7 @@ def validate(tables: Iterable[Table], run: Run) -> None:
 
 
 def _silver(table: Silver, run: Run) -> StructType:
+    watch_session(run.lakehouse.spark)
     with _blaming("columns="):
         typed = parse_columns(no_arrivals(table, run.lakehouse.spark), table, Habits())
     with _blaming("transform=", [column.name for column in table.columns]):
@@ -68,7 +72,10 @@ def _silver(table: Silver, run: Run) -> StructType:
 
 def _gold(table: Gold, run: Run) -> StructType | None:
     """None for a function whose columns cannot be known without data."""
+    watch_session(run.lakehouse.spark)
     sources = BlankSources(run)
+    if table.per_load and all(run.schemas[each] for each in table.inputs):
+        _try_per_load(table, run)
     code = getattr(inspect.unwrap(table.function), "__code__", None)
     if any(run.schemas[each] is None for each in table.upstream) or (
         code and "pivot" in code.co_names
@@ -92,6 +99,23 @@ def _gold(table: Gold, run: Run) -> StructType | None:
     for rule in table.rules:
         check_rule(rule, visible, sources.read, ())
     return result.schema
+
+
+def _try_per_load(table: Gold, run: Run) -> None:
+    """On one row of NULLs for each input. The load tries again, on the real rows."""
+    one_row = run.lakehouse.spark.range(1)
+    inputs = [
+        one_row.select(*(F.lit(None).cast(f.dataType).alias(f.name) for f in schema))
+        for each in table.inputs
+        if (schema := run.schemas[each])
+    ]
+    try:
+        with redirect_stdout(io.StringIO()):
+            Trial(table, inputs).require_dates_apart()
+    except MixedDatesError:
+        raise
+    except Exception:  # the function need not cope with such a row
+        return
 
 
 def check_rule(rule: Rule, frame: DataFrame, read: Reader, key: Sequence[str]) -> None:

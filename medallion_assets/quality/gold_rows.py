@@ -30,6 +30,10 @@ def compute(table: Gold, inputs: Sequence[DataFrame]) -> DataFrame:
     return result
 
 
+def has_load_date(result: DataFrame) -> bool:
+    return names.LOAD_DATE in map(str.casefold, result.columns)
+
+
 def stamped(result: DataFrame, load_date: date) -> DataFrame:
     """With `load_date` as its last column, and set wherever the function left it out."""
     require_storable(result)

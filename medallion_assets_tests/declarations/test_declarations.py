@@ -6,7 +6,13 @@ import pytest
 import medallion_assets as ma
 from medallion_assets.declarations.names import snake_case
 from medallion_assets.declarations.project import Project
-from medallion_assets.declarations.versions import code_version
+from medallion_assets.declarations.tables import ReadOptions
+from medallion_assets.declarations.versions import (
+    code_version,
+    declared_version,
+    fingerprint,
+    reading_version,
+)
 from medallion_assets_tests.examples import POSITIVE, items, total_of
 
 SLIPS = {
@@ -56,6 +62,55 @@ def test_the_code_version_follows_meaning_and_not_description():
     assert plain == code_version(items(transform=scaled(1), description="Other words"))
     assert plain != code_version(items(transform=scaled(2)))
     assert plain != code_version(items(transform=scaled(1), rules=[POSITIVE]))
+
+
+def test_the_code_version_ignores_comments_and_names_of_variables():
+    def terse(rows):
+        kept = rows.limit(1)
+        return kept.distinct()
+
+    def wordy(frame):
+        """Keeps one row."""
+        first = frame.limit(  # any will do
+            1,
+        )
+        return first.distinct()
+
+    assert code_version(items(transform=terse)) == code_version(items(transform=wordy))
+
+
+def test_the_declared_version_ignores_names_of_tables_and_what_functions_do():
+    def table(name, **options):
+        parent = ma.expect("parent", ma.references("id", items(f"{name}_parent", key="id")))
+        return items(name, rules=[parent], **options)
+
+    plain = declared_version(table("a", transform=lambda rows: rows))
+    assert plain == declared_version(table("b", transform=lambda rows: None, description="Words"))
+    assert plain != declared_version(table("a"))
+    assert plain != declared_version(table("a", transform=lambda rows: rows, key="id"))
+
+
+def test_each_kind_of_condition_has_a_version_of_its_own():
+    other = items("other", key="id")
+    conditions = [
+        *("id", lambda: None, ma.references("id", other), ma.reconciles("id", other)),
+        *(ma.unique("id"), ma.aggregate("id"), ma.steady("id"), ma.fresh("id", days=1)),
+        *(ma.no_outliers("id"), ma.no_gaps("id"), ma.not_null("id"), ma.not_in_future("id")),
+        *(ma.in_range("id", 1), ma.length("id", 1), ma.one_of("id", [1]), ma.matches("id", "a")),
+    ]
+    versions = {declared_version(items(rules=[ma.expect("rule", each)])) for each in conditions}
+    assert len(versions) == len(conditions)
+
+
+def test_stored_hashes_stay_as_they_are():
+    every = ReadOptions(
+        format="csv", header=("a", "b"), header_row=2, encoding="cp1252", delimiter=";", sheet=1
+    )
+    assert reading_version(ReadOptions()) == "54c5e48d8839"
+    assert reading_version(every) == "01606decac06"
+    assert reading_version(ReadOptions(sheet="1")) == "fb0c59c89ee2"
+    assert fingerprint("a", 1, 2.5, None, (1, [2]), {"k": True}) == "e3dedf128bdc"
+    assert declared_version(items(key="id", rules=[POSITIVE])) == "0191ce8e3031"
 
 
 @pytest.mark.parametrize(

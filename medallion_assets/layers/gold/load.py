@@ -4,7 +4,6 @@ from dataclasses import replace
 from datetime import date
 from functools import partial
 
-from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from medallion_assets.declarations import names
@@ -17,14 +16,14 @@ from medallion_assets.lakehouse.results_log import measurements, record_results
 from medallion_assets.lakehouse.staging import Stage, Staged
 from medallion_assets.layers.blocks import Blocks
 from medallion_assets.layers.failures import blocking_on_error, stopped_by
+from medallion_assets.layers.gold.answer import compute_answer, require_own_dates
 from medallion_assets.layers.gold.state import StoredGold
 from medallion_assets.layers.row_reports import report_rows
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.sensitive import masked
 from medallion_assets.layers.sources import Sources
 from medallion_assets.layers.table_results import Loads
-from medallion_assets.quality.frames import col, union
-from medallion_assets.quality.gold_rows import compute, stamped
+from medallion_assets.quality.frames import col
 from medallion_assets.quality.judge import REJECTED, VERDICT_COLUMNS, judge
 
 
@@ -33,15 +32,11 @@ def load_gold(table: Gold, load_date: date, run: Run) -> list[LoadReport]:
     with run.lakehouse.writing(table.asset) as stage:
         stored = StoredGold(table, run, _unblocked_sources(table, run))
         with blocking_on_error(table, stored.blocks, load_date):
-            dates, result = _compute(stored, load_date, run)
+            answer = compute_answer(stored, load_date, run, stage)
             parents = stored.sources.parents(table)
-            judged = stage.write(judge(result, table.rules, parents, hidden=run.hidden[table]))
-            if table.per_load and (stray := judged.rows.keys() - dates):
-                raise LoadError(
-                    f"the function moved rows to load date {min(stray)}. Under per_load=True it "
-                    "must leave load_date as it is."
-                )
-            dates |= judged.rows.keys()
+            judged = stage.write(judge(answer.rows, table.rules, parents, hidden=run.hidden[table]))
+            require_own_dates(stored, answer, judged)
+            dates = answer.dates | judged.rows.keys()
             kept = stage.write(judged.frame.where(~col(REJECTED)).drop(*VERDICT_COLUMNS))
             reports = [
                 masked(r, table, run) for r in _report(stored, load_date, dates, judged, kept)
@@ -51,7 +46,7 @@ def load_gold(table: Gold, load_date: date, run: Run) -> list[LoadReport]:
                 stored.blocks.set(load_date, error)
                 reports = [replace(report, error=error) for report in reports]
             else:
-                _publish(stored, dates, judged, kept, stage)
+                _publish(stored, dates, judged, kept, stage, answer.logic)
         record_results(run.lakehouse, run.id, reports)
         if not reports[0].error:
             for day in stored.blocks.read():
@@ -74,31 +69,6 @@ def _unblocked_sources(table: Gold, run: Run) -> Sources:
                 f"It stopped on: {block.cause}"
             )
     return sources
-
-
-def _compute(stored: StoredGold, load_date: date, run: Run) -> tuple[set[date], DataFrame]:
-    """The load dates to replace, and their new rows."""
-    table, sources = stored.table, stored.sources
-    first, others = table.inputs[0], [sources.read(each) for each in table.inputs[1:]]
-    if not table.per_load:
-        filled = (day for each in table.inputs for day in sources.snapshot(each).rows)
-        newest = max(filled, default=run.project.start)
-        return stored.all_dates(), stamped(compute(table, [sources.read(first), *others]), newest)
-
-    def computed(dates: set[date]) -> DataFrame:
-        result = compute(table, [sources.read(first, dates), *others])
-        if names.LOAD_DATE in result.columns:
-            return stamped(result, load_date)
-        days = sorted(dates & stored.first_input.rows.keys())
-        each_day = (compute(table, [sources.read(first, [day]), *others]) for day in days)
-        return union([stamped(result, load_date).limit(0), *map(stamped, each_day, days)])
-
-    dates = stored.stale_dates() | {load_date}
-    result = computed(dates)
-    if stored.gold.exists and result.schema.toNullable() != stored.gold.schema:
-        dates |= stored.all_dates()
-        result = computed(dates)
-    return dates, result
 
 
 def _report(
@@ -133,9 +103,9 @@ def _loads(stored: StoredGold, load_date: date, dates: set[date], kept: Staged) 
 
 
 def _publish(
-    stored: StoredGold, dates: set[date], judged: Staged, kept: Staged, stage: Stage
+    stored: StoredGold, dates: set[date], judged: Staged, kept: Staged, stage: Stage, logic: str
 ) -> None:
     if stored.quarantine:
         rejected = stage.write(judged.frame.where(col(REJECTED)).drop(REJECTED))
         stored.quarantine = publish.replace(stored.quarantine, rejected, dates)
-    publish.replace(stored.gold, kept, dates, state=stored.current_state())
+    publish.replace(stored.gold, kept, dates, state=stored.current_state(logic))

@@ -6,9 +6,10 @@ from pydantic import BaseModel
 
 from medallion_assets.declarations.conditions import References
 from medallion_assets.declarations.tables import Gold
-from medallion_assets.declarations.versions import code_version
+from medallion_assets.declarations.versions import declared_version, fingerprint
 from medallion_assets.lakehouse.snapshot import Snapshot
 from medallion_assets.layers.blocks import Blocks
+from medallion_assets.layers.logic import plan_version
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.silver.state import differing
 from medallion_assets.layers.sources import Sources
@@ -17,14 +18,17 @@ from medallion_assets.layers.sources import Sources
 class GoldState(BaseModel, frozen=True):
     """
     Attributes:
+        version: The declared version.
+        logic: The version of what the table's functions asked of the engine.
         first_input: The revision of each load date of the first input.
-        others: The revision of every other table that the function or the rules read.
+        read: The fingerprint of all else that the function or the rules read, in their order.
         quarantine: The revisions that the quarantine had, to tell a load cut off between commits.
     """
 
     version: str = ""
+    logic: str = ""
     first_input: dict[date, int] = {}
-    others: dict[str, int] = {}
+    read: str = ""
     quarantine: dict[date, int] = {}
 
 
@@ -32,6 +36,7 @@ class StoredGold:
     def __init__(self, table: Gold, run: Run, sources: Sources) -> None:
         self.table = table
         self.sources = sources
+        self._run = run
         self.gold = run.lakehouse.open(table.asset)
         self.blocks = Blocks(run.lakehouse, table.asset)
         self.state = GoldState.model_validate(self.gold.document.state)
@@ -48,20 +53,39 @@ class StoredGold:
         # A silver table may have taken the name since.
         return former if former.document.revisions == self.state.quarantine else None
 
-    def current_state(self) -> GoldState:
+    def inputs_changed(self) -> bool:
+        """Whether its inputs, quarantine or declaration are other than it was computed from.
+
+        It starts no engine.
+        """
+        return self.state != self.current_state(self.state.logic)
+
+    def logic_changed(self) -> bool:
+        """Whether its functions now ask something else of the engine, which this may start."""
+        return self.state.logic != plan_version(self.table, self._run, self.sources)
+
+    def current_state(self, logic: str | None = None) -> GoldState:
+        """`logic` is the table's `plan_version`, if that is known."""
         table = self.table
+        logic = plan_version(table, self._run, self.sources) if logic is None else logic
         # A table rule may read the first input whole, but that alters no row of another date.
         parents = [
             rule.condition.parent
             for rule in table.rules
             if isinstance(rule.condition, References) and not isinstance(rule.condition.parent, str)
         ]
-        others = [*table.inputs[1:], *parents, *(set(table.consulted) - {table.inputs[0]})]
+        compared = (each for each in table.consulted if each is not table.inputs[0])
+        others = map(self.sources.snapshot, (*table.inputs[1:], *parents, *compared))
         quarantine = self.quarantine if table.quarantine else None
         return GoldState(
-            version=code_version(table),
+            version=declared_version(table),
+            logic=logic,
             first_input=self.first_input.document.revisions,
-            others=self.sources.revisions(others),
+            read=fingerprint(
+                self.first_input.schema.simpleString(),
+                [(each.revision, each.schema.simpleString()) for each in others],
+                [getattr(parent, "key", ()) for parent in parents],
+            ),
             quarantine=quarantine.document.revisions if quarantine else {},
         )
 
@@ -69,10 +93,11 @@ class StoredGold:
         quarantined = self.quarantine.rows if self.quarantine else ()
         return {*self.first_input.rows, *self.gold.rows, *quarantined}
 
-    def stale_dates(self) -> set[date]:
+    def stale_dates(self, logic: str) -> set[date]:
         """For a `per_load` table, the load dates to compute again."""
-        before, now = self.state, self.current_state()
-        if (before.version, before.others) != (now.version, now.others):
+        before, now = self.state, self.current_state(logic)
+        same = (before.version, before.logic, before.read) == (now.version, now.logic, now.read)
+        if self._run.full_refresh or not same:
             return self.all_dates()
         torn = differing(before.quarantine, now.quarantine)
         return torn | differing(before.first_input, now.first_input)

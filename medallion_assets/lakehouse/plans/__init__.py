@@ -1,0 +1,1 @@
+"""What a DataFrame asks of the engine, read from its plan."""
