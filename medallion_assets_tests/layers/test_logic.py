@@ -193,7 +193,7 @@ def test_the_functions_of_a_silver_table_count(lake):
         tables = [
             items(transform=lambda rows: rows.withColumn("amount", rows.amount * rate)),
             items(rules=[ma.expect("small", lambda: F.col("amount") < rate)]),
-            items(rules=[ma.expect("small", "id > 0", where=lambda rows: rows.amount < rate)]),
+            items(rules=[ma.expect("small", "id > 0", where=lambda rows: rows.id < rate)]),
         ]
         return {version(lake, table) for table in tables}
 

@@ -6,12 +6,16 @@ from pyspark.sql import functions as F
 
 import medallion_assets as ma
 from medallion_assets.layers.gold.per_load import keeps_dates_apart
+from medallion_assets.layers.silver.arrivals import no_arrivals
 from medallion_assets.layers.validate import validate
+from medallion_assets.quality.parsing.habits import Habits
+from medallion_assets.quality.parsing.parse_columns import parse_columns
+from medallion_assets.quality.transform import transform
 from medallion_assets_tests.examples import items
 from medallion_assets_tests.lake import DAY_1, DAY_2, DAY_3
 
 SALES, STORES = items("sales"), items("stores", columns={"id": "bigint", "name": "string"})
-DAILY = Window.partitionBy
+BY = Window.partitionBy
 
 
 def per_load(function, inputs=(SALES, STORES)):
@@ -57,6 +61,10 @@ MIXING = {
     "full join": lambda s, t: summed(s.join(t, "id", "full"), "load_date"),
     "SQL window": sql("SELECT load_date, sum(amount) OVER (ORDER BY load_date) AS n FROM {s}"),
     "SQL subquery": sql("SELECT load_date, amount - (SELECT max(amount) FROM {s}) AS n FROM {s}"),
+    "SQL not exists": sql(
+        "SELECT * FROM {s} a WHERE NOT EXISTS "
+        "(SELECT 1 FROM {s} b WHERE b.id = a.id AND b.load_date < a.load_date)"
+    ),
     "SQL in": sql("SELECT * FROM {s} WHERE id IN (SELECT id FROM {s} WHERE amount < 0)"),
     "SQL with": sql(
         "WITH a AS (SELECT id, load_date FROM {s}) SELECT x.* FROM a x JOIN a y ON x.id = y.id"
@@ -67,7 +75,7 @@ APART = {
     "renamed": lambda s, t: summed(s.withColumnRenamed("load_date", "d"), "d").toDF(
         "load_date", "n"
     ),
-    "window": lambda s, t: s.withColumn("n", F.rank().over(DAILY("id", "load_date").orderBy("id"))),
+    "window": lambda s, t: s.withColumn("n", F.rank().over(BY("id", "load_date").orderBy("id"))),
     "lookup": lambda s, t: s.join(F.broadcast(t), "id", "left"),
     "lookup on the left": lambda s, t: t.join(s, "id"),
     "top of the lookup": lambda s, t: s.crossJoin(t.orderBy("id").limit(1).select("name")),
@@ -94,6 +102,15 @@ APART = {
 UNPROVED = {
     "union": lambda s, t: summed(s.union(s), "load_date"),
     "mapInPandas": lambda s, t: summed(s.mapInPandas(lambda rows: rows, s.schema), "load_date"),
+    "applyInPandas": lambda s, t: summed(
+        s.groupBy("load_date").applyInPandas(lambda rows: rows, s.schema), "load_date"
+    ),
+    "through a struct": lambda s, t: summed(
+        s.groupBy("id", "load_date")
+        .agg(F.max(F.struct("amount", "load_date")).alias("r"))
+        .select("r.*"),
+        "load_date",
+    ),
     "outer join made inner": lambda s, t: t.join(s, "id", "left").where("amount > 0"),
     "join in WHERE": sql("SELECT a.* FROM {s} a, {s} b WHERE a.load_date = b.load_date"),
     "correlated subquery": sql(
@@ -144,6 +161,16 @@ def test_nothing_is_proved_of_a_window_or_a_fault(run):
     assert not proved(lambda s, t: 1 / 0, run)
     assert not proved(lambda s, t: s.withColumn("n", F.monotonically_increasing_id()), run)
     assert not proved(lambda s, t: s.withColumn("load_date", F.date_add("load_date", 1)), run)
+
+
+def test_a_transform_is_told_from_one_with_a_window(run):
+    def is_proved(function):
+        table = items(transform=function)
+        typed = parse_columns(no_arrivals(table, run.lakehouse.spark), table, Habits())
+        return keeps_dates_apart(lambda rows: transform(rows, table), typed)
+
+    assert is_proved(lambda rows: rows.select("id", (rows.amount * 2).alias("amount")))
+    assert not is_proved(lambda rows: rows.withColumn("n", F.count("id").over(BY("id"))))
 
 
 def deliver(lake):

@@ -26,10 +26,10 @@ def read_classic_plan(frame: Any, request: Request) -> None:
     plan = frame._jdf.queryExecution().analyzed()
     request.add(_plain(json.loads(plan.toJSON()), request))
 
-    # The JSON leaves out enumerations, such as what tells `try_cast` from `cast`.
+    # The JSON leaves out options, and what tells `try_cast` from `cast`.
     steps = list(outline(frame).walk(lambda step: is_input(step.alias)))
     text = "\n".join(step.text for step in steps if step.inputs)
-    request.add(re.findall(r"\btry_\w+|\b(?:ignore|respect) nulls|\bcast\b", text, re.IGNORECASE))
+    request.add(re.sub(r"-?\d+|@[0-9a-f]+", "", request.with_views_numbered(text)))
     request.reads_clock |= sql_reads_clock(text)
 
     # It also leaves out Python functions, and the rows that a step reads.

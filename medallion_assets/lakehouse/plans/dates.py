@@ -18,10 +18,14 @@ _COLUMN = r"[\w.]*#(\d+)L?"
 _COPY = re.compile(rf"(?i){_COLUMN}|cast\({_COLUMN} as (?:date|date32|string|utf8|timestamp)\)")
 _EITHER = re.compile(rf"coalesce\({_COLUMN}, {_COLUMN}\)")
 _EQUAL = re.compile(rf"(?:[(,:]|AND) *{_COLUMN} = {_COLUMN}(?=$|[),]| AND | +Filter:)")
+_OUTER = rf"outer(?:_ref)?\({_COLUMN}\)"
+_EQUALS_OUTER = re.compile(rf"{_OUTER} (?:=|<=>) | (?:=|<=>|NOT DISTINCT FROM) {_OUTER}")
 _ROW_BY_ROW = {
     *("Filter", "Sort", "SubqueryAlias", "Subquery", "View", "Generate", "Unnest", "Distinct"),
     *("Repartition", "RepartitionByExpression", "ExplicitRepartition", "ResolvedHint"),
 }
+# The embedded engine prints `applyInPandas` as an aggregate of one Python function.
+_OPAQUE_GROUPING = re.compile(r"ROLLUP|CUBE|GROUPING SETS|aggr=\[\[[^(]*@\w+\(")
 _BY_POSITION = re.compile(r"monotonic|spark_partition_id", re.IGNORECASE)
 
 # The numbers and names of the columns that tell a row's load date; None if no row comes from the
@@ -76,7 +80,7 @@ class _Tracer:
 
     def follow(self, step: Step) -> _Dates:
         if is_input(step.alias):
-            return _columns(_pointer(step).text) if is_input(step.alias, 0) else None
+            return self._pointed_at(step) if is_input(step.alias, 0) else None
         inputs = [self.follow(each) for each in step.inputs]
         if step.kind in ("WithCTE", "CTERelationDef", "CTERelationRef"):
             return self._named_query(step, inputs)
@@ -91,14 +95,21 @@ class _Tracer:
             return self._unsure(_LOST)
         return self._through(step, inputs, dates)
 
+    def _pointed_at(self, step: Step) -> dict[str, str]:
+        """The embedded engine may number the input's columns again on the way to its alias."""
+        if step.kind == "Filter":
+            return _columns(step.text)
+        dates = self._pointed_at(step.inputs[0])
+        return self._through(step, [dates], dates) or {}
+
     def _through(self, step: Step, inputs: list[_Dates], dates: dict[str, str]) -> _Dates:
         text = step.text
         match step.kind:
-            case "Project":
-                return _copies(_list_after("[", text), dates)
-            case "Projection":
-                return _copies(_list_after(": ", text), dates)
-            case "Aggregate" if not re.search(r"ROLLUP|CUBE|GROUPING SETS|@\w+\(#.*#", text):
+            case "Project" | "Projection":
+                copies = _copies(_list_after("[" if step.kind == "Project" else ": ", text), dates)
+                reworked = dates.keys() & _numbers(text) or LOAD_DATE in text  # as out of a struct
+                return self._unsure(_LOST) if reworked and not copies else copies
+            case "Aggregate" if not _OPAQUE_GROUPING.search(text):
                 embedded = "groupBy=[[" in text
                 keys = _list_after("[[" if embedded else "[", text)
                 if re.fullmatch(r"Aggregate \[[^\[\]]*\]", text):  # no keys are printed
@@ -144,8 +155,8 @@ class _Tracer:
 
     def _subquery(self, step: Step, subquery: Step, dates: dict[str, str]) -> bool:
         """Whether it reads the input."""
-        outer = re.findall(rf"outer(?:_ref)?\({_COLUMN}", " ".join(s.text for s in subquery.walk()))
-        if dates.keys() & outer:
+        equated = _EQUALS_OUTER.findall(" ".join(each.text for each in subquery.walk()))
+        if dates.keys() & {number for pair in equated for number in pair}:
             self._unsure(dates)
         elif self.follow(subquery) is None:
             return False
