@@ -3,6 +3,7 @@
 import uuid
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from pyspark.sql.types import StructType
 
@@ -11,6 +12,17 @@ from medallion_assets.declarations.tables import Table
 from medallion_assets.lakehouse.lakehouse import Lakehouse
 from medallion_assets.settings import Settings
 from medallion_assets.storage import Folder, open_folder
+
+
+class Logic(NamedTuple):
+    """
+    Attributes:
+        plan: The version of a silver table's functions.
+        reads_origin: Whether its transform reads a row's file or load date. None if it fails.
+    """
+
+    plan: str
+    reads_origin: bool | None
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,7 @@ class Run:
         engine_free: Users' functions are taken to be unchanged, so that no engine need start.
         schemas: The schema that each declaration gives, once it has been validated.
         hidden: Likewise, the columns that may hold a sensitive value.
+        logic: What each silver table's functions ask of the engine, once that has been found.
     """
 
     project: Project
@@ -41,6 +54,7 @@ class Run:
     engine_free: bool = False
     schemas: dict[Table, StructType | None] = field(default_factory=dict)
     hidden: dict[Table, frozenset[str]] = field(default_factory=dict)
+    logic: dict[Table, Logic] = field(default_factory=dict)
 
     def accepts_loss(self, asset: str) -> bool:
         return not self.accepted_losses.isdisjoint([asset, asset.partition("/")[2]])

@@ -91,7 +91,9 @@ def _work(table: Table, run: Run, waiting: Waiting) -> _Work:
             return _silver_work(StoredSilver(table, run), waiting)
         assert isinstance(table, Gold)
         gold = StoredGold(table, run, Sources(run))
-        stale = gold.first_input.exists and gold.state != gold.current_state()
+        stale = gold.first_input.exists and (
+            gold.inputs_changed() or (not run.engine_free and gold.logic_changed())
+        )
         return _Work(set(gold.blocks.read()), stale, gold.first_input.rows)
 
 

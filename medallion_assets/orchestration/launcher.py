@@ -66,6 +66,7 @@ class Launcher:
                     f'--accept-loss names no silver or bronze table "{name}". {hint}'
                 )
             self._accepted_losses |= named
+        self.run = replace(self.run, accepted_losses=frozenset(self._accepted_losses))
 
     def select(self, selection: str | None) -> set[dg.AssetKey]:
         """Dagster's selection syntax. With none, all declared tables. Never a report."""

@@ -12,7 +12,7 @@ from medallion_assets.declarations.project import Project
 from medallion_assets.declarations.results import LoadReport
 from medallion_assets.declarations.tables import Table
 from medallion_assets.errors import MedallionError
-from medallion_assets.layers.run import Run
+from medallion_assets.layers.run import Logic, Run
 from medallion_assets.orchestration.alerts import Alerts
 
 if TYPE_CHECKING:
@@ -37,12 +37,15 @@ class Runtime:
     listeners: list[Callable[[LoadReport], None]] = field(default_factory=list)
     alerts: Alerts = field(default_factory=Alerts)
     schemas: "dict[Table, StructType | None]" = field(default_factory=dict)
+    _logic_of_last_run: dict[str, dict[Table, Logic]] = field(default_factory=dict)
 
     def announce(self, report: LoadReport) -> None:
         for listener in self.listeners:
             listener(report)
 
     def run_of(self, run: dg.DagsterRun) -> Run:
+        if run.run_id not in self._logic_of_last_run:  # a SQL file may change between runs
+            self._logic_of_last_run.clear()
         return Run(
             self.project,
             id=run.run_id,
@@ -53,6 +56,7 @@ class Runtime:
             accepted_losses=frozenset(run.tags.get(ACCEPT_LOSS_TAG, "").replace(",", " ").split()),
             withdrawing=WITHDRAWING_TAG in run.tags,
             schemas=self.schemas,
+            logic=self._logic_of_last_run.setdefault(run.run_id, {}),
         )
 
 

@@ -141,3 +141,21 @@ def test_a_pattern_that_matches_no_file_is_a_warning(loaded, medallion):
     medallion("run", "--fail-on", "warn")
     edit(loaded, "orders/**/*.csv", "order/*.csv")
     assert "no file has ever matched" in medallion("run", "--fail-on", "warn", exit_code=1)
+
+
+def test_a_changed_setting_is_noticed_by_run_and_status(lake, starter, medallion, monkeypatch):
+    rate = 'F.lit(int(__import__("os").environ["{}"]))'
+    edit(starter, 'F.sum("amount")', f'(F.sum("amount") * {rate.format("GOLD")})')
+    transform = f'lambda rows: rows.withColumn("rate", {rate.format("SILVER")})'
+    edit(starter, "    rules=[", f"    transform={transform},\n    rules=[")
+    monkeypatch.setenv("GOLD", "1")
+    monkeypatch.setenv("SILVER", "1")
+    medallion("run")
+    assert medallion("run") == "Nothing is waiting.\n"
+
+    monkeypatch.setenv("GOLD", "2")
+    monkeypatch.setenv("SILVER", "2")
+    _, silver, gold = status(medallion)["tables"]
+    assert (len(silver["outdated"]), len(gold["waiting"])) == (2, 1)
+    assert "judged under older rules" in medallion("run")
+    assert ("C001", 550) in tables(lake)[2]

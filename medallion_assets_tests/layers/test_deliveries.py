@@ -3,6 +3,7 @@
 import gzip
 
 import pytest
+from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 import medallion_assets as ma
@@ -222,3 +223,17 @@ def test_a_replay_publishes_the_other_dates_when_the_newest_fails(lake):
     failed = {each.load_date: bool(each.error) for each in reports if each.asset == table.asset}
     assert failed == {DAY_1: False, DAY_2: True}
     assert ids(lake) == [1, 2, 3]
+
+
+def test_a_window_in_a_transform_sees_one_load_date_also_in_a_replay(lake):
+    def shares(rows):
+        return rows.withColumn(
+            "share", rows.amount / F.sum("amount").over(Window.partitionBy("id"))
+        )
+
+    table = items(transform=shares)
+    for day in (DAY_1, DAY_2):
+        lake.deliver(f"items/{day}.csv", "id,amount", f"1,{day.day}", f"1,{3 * day.day}")
+        lake.load(day, table)
+    lake.load(DAY_2, table, replay="silver/items")
+    assert lake.rows("silver/items", "share") == [0.25, 0.25, 0.75, 0.75]

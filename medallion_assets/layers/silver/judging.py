@@ -1,18 +1,22 @@
 """Types, transforms and judges the live deliveries of some load dates, into staged rows."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from medallion_assets.declarations import names
+from medallion_assets.declarations.tables import Silver
+from medallion_assets.lakehouse.plans.dates import is_row_by_row, traced
 from medallion_assets.lakehouse.staging import Stage, Staged
 from medallion_assets.layers.bronze.ledger import Delivery
 from medallion_assets.layers.silver.arrivals import no_arrivals, read_arrivals
 from medallion_assets.layers.silver.deliveries import Feed
 from medallion_assets.layers.silver.state import Plan, StoredSilver
+from medallion_assets.quality.frames import col, union
 from medallion_assets.quality.parsing.habits import Habits, has_unusual_values, survey
 from medallion_assets.quality.parsing.parse_columns import parse_columns
 from medallion_assets.quality.silver_rows import as_quarantined, judge_rows
@@ -44,7 +48,7 @@ def judge_deliveries(stored: StoredSilver, plan: Plan, stage: Stage) -> Judged:
     large = sum(delivery.rows for delivery in due) > _LARGE_LOAD
 
     def judged_with(habits: Habits) -> Judged:
-        typed = transform(parse_columns(corrected, table, habits, hidden), table)
+        typed = _transformed(parse_columns(corrected, table, habits, hidden), table, days, stage)
         judged = judge_rows(typed, table, stored.sources.parents(table), datetime.now(UTC), hidden)
         rows = stage.write(judged, given=due, on=days)
         quarantine = stage.write(as_quarantined(rows.frame, table), given=rows.rows, on=days)
@@ -65,6 +69,20 @@ def judge_deliveries(stored: StoredSilver, plan: Plan, stage: Stage) -> Judged:
         ):
             return judged
     return judged_with(survey(arrivals, table, plain))
+
+
+def _transformed(typed: DataFrame, table: Silver, days: Set[date], stage: Stage) -> DataFrame:
+    """A transform that looks at other rows, as through a window, sees one load date at a time.
+
+    Otherwise a replay, which judges dates together, would give other rows than their own loads.
+    """
+    if table.transform is None or len(days) < 2:
+        return transform(typed, table)
+    blank = stage.nothing(typed.schema).frame
+    if is_row_by_row(transform(traced(blank), table)):
+        return transform(typed, table)
+    each_day = ((day, typed.where(col(names.LOAD_DATE) == F.lit(day))) for day in sorted(days))
+    return union(stage.write(transform(rows, table), on=[day]).frame for day, rows in each_day)
 
 
 def _known_habits(feed: Feed, deliveries: Sequence[Delivery]) -> Habits:

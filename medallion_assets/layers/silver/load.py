@@ -185,7 +185,7 @@ def _publish(stored: StoredSilver, plan: Plan, draft: Draft) -> None:
     state = SilverState(
         shape=stored.shape,
         source=stored.bronze.id,
-        reads_origin=stored.logic.reads_origin,
+        reads_origin=stored.reads_origin,
         loads=plan.loads,
         parents=stored.parents,
         epoch=uuid.uuid4().hex if may_lose_keys or not stored.state.epoch else stored.state.epoch,

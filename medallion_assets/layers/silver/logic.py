@@ -1,17 +1,27 @@
 """What only the engine can tell of a silver table's functions."""
 
-from typing import NamedTuple
+import io
+from contextlib import redirect_stdout, suppress
 
 from medallion_assets.declarations.tables import Silver
-from medallion_assets.layers.run import Run
-
-
-class Logic(NamedTuple):
-    """`plan` is their version. `reads_origin`: the transform reads a row's file or load date."""
-
-    plan: str
-    reads_origin: bool
+from medallion_assets.layers.logic import plan_version
+from medallion_assets.layers.run import Logic, Run
+from medallion_assets.layers.silver.arrivals import no_arrivals
+from medallion_assets.quality.parsing.habits import Habits
+from medallion_assets.quality.parsing.parse_columns import parse_columns
+from medallion_assets.quality.transform import reads_origin
 
 
 def logic_of(table: Silver, run: Run) -> Logic:
-    return Logic("", False)
+    if table not in run.logic:
+        run.logic[table] = Logic(plan_version(table, run), _reads_origin(table, run))
+    return run.logic[table]
+
+
+def _reads_origin(table: Silver, run: Run) -> bool | None:
+    if table.transform is None:
+        return False
+    typed = parse_columns(no_arrivals(table, run.lakehouse.spark), table, Habits())
+    with suppress(Exception), redirect_stdout(io.StringIO()):  # a load reports the fault
+        return reads_origin(typed, table)
+    return None

@@ -22,10 +22,10 @@ from medallion_assets.lakehouse.logs import scan
 from medallion_assets.layers import format_1
 from medallion_assets.layers.blocks import Blocks
 from medallion_assets.layers.bronze.ledger import Delivery, Ledger
-from medallion_assets.layers.run import Run
+from medallion_assets.layers.run import Logic, Run
 from medallion_assets.layers.silver.corrections import Corrections, with_cell
 from medallion_assets.layers.silver.deliveries import Feed, Selection
-from medallion_assets.layers.silver.logic import Logic, logic_of
+from medallion_assets.layers.silver.logic import logic_of
 from medallion_assets.layers.sources import Sources
 
 
@@ -128,12 +128,17 @@ class StoredSilver:
     def logic(self) -> Logic:
         if self.run.engine_free:
             loads = self._stored_state.loads
-            return Logic(loads[max(loads)].plan if loads else "", self._stored_state.reads_origin)
+            return Logic(loads[max(loads)].plan if loads else "", None)
         return logic_of(self.table, self.run)
 
     @cached_property
     def feed(self) -> Feed:
-        return Feed(self.table, self.ledger, reads_origin=self.logic.reads_origin)
+        return Feed(self.table, self.ledger, reads_origin=self.reads_origin)
+
+    @property
+    def reads_origin(self) -> bool:
+        found = self.logic.reads_origin
+        return self._stored_state.reads_origin if found is None else found
 
     @cached_property
     def state(self) -> SilverState:
