@@ -155,12 +155,13 @@ class _Tracer:
 
     def _subquery(self, step: Step, subquery: Step, dates: dict[str, str]) -> bool:
         """Whether it reads the input."""
+        compared = _numbers(re.sub(r"#\d+ \[.*?\]", "", step.text))  # less its outer references
         equated = _EQUALS_OUTER.findall(" ".join(each.text for each in subquery.walk()))
         if dates.keys() & {number for pair in equated for number in pair}:
             self._unsure(dates)
         elif self.follow(subquery) is None:
             return False
-        elif _is_lost(dates) or (step.kind == "Filter" and dates.keys() & _numbers(step.text)):
+        elif _is_lost(dates) or (step.kind == "Filter" and dates.keys() & compared):
             self._unsure(dates)
         else:
             self._mixes("a subquery reads its first input across load dates")
