@@ -9,6 +9,7 @@ from pyspark.sql import SparkSession
 from medallion_assets.errors import LoadError
 from medallion_assets.lakehouse.embedded import plain_path, start_embedded
 from medallion_assets.lakehouse.jvm import start_jvm
+from medallion_assets.lakehouse.plans.digest import watch_session
 from medallion_assets.lakehouse.remote import connect
 from medallion_assets.settings import Settings
 from medallion_assets.storage import Folder
@@ -65,6 +66,7 @@ def _start(settings: Settings) -> SparkSession:
     ):
         logging.getLogger(logger).setLevel(logging.CRITICAL)
     configure(spark, settings.engine)
+    watch_session(spark)
     return spark
 
 

@@ -12,7 +12,7 @@ from medallion_assets.declarations.conditions import Function
 from medallion_assets.declarations.python_logic import python_logic
 from medallion_assets.declarations.tables import Gold, Silver
 from medallion_assets.declarations.versions import fingerprint
-from medallion_assets.lakehouse.plans.digest import request_of, watch_session
+from medallion_assets.lakehouse.plans.digest import request_of
 from medallion_assets.lakehouse.plans.request import Request, as_input, sql_reads_clock
 from medallion_assets.layers.gold.per_load import Trial, marked_result
 from medallion_assets.layers.run import Run
@@ -34,7 +34,7 @@ def plan_version(table: Silver | Gold, run: Run, sources: Sources | None = None)
     """
     if isinstance(table, Silver) and not table.transform and not any(_rule_functions(table)):
         return ""
-    watch_session(run.lakehouse.spark)
+    _ = run.lakehouse.spark  # an engine that cannot start is no change of logic
     try:
         with redirect_stdout(io.StringIO()):
             if isinstance(table, Silver):

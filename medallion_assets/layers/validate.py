@@ -22,7 +22,6 @@ from medallion_assets.declarations.tables import Gold, Silver, Table
 from medallion_assets.declarations.value_conditions import Matches
 from medallion_assets.errors import DeclarationError
 from medallion_assets.lakehouse.engine_errors import ENGINE_ERRORS, explain
-from medallion_assets.lakehouse.plans.digest import watch_session
 from medallion_assets.layers.gold.per_load import MixedDatesError, Trial
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.sensitive import hidden_columns
@@ -52,7 +51,6 @@ def validate(tables: Iterable[Table], run: Run) -> None:
 
 
 def _silver(table: Silver, run: Run) -> StructType:
-    watch_session(run.lakehouse.spark)
     with _blaming("columns="):
         typed = parse_columns(no_arrivals(table, run.lakehouse.spark), table, Habits())
     with _blaming("transform=", [column.name for column in table.columns]):
@@ -72,7 +70,6 @@ def _silver(table: Silver, run: Run) -> StructType:
 
 def _gold(table: Gold, run: Run) -> StructType | None:
     """None for a function whose columns cannot be known without data."""
-    watch_session(run.lakehouse.spark)
     sources = BlankSources(run)
     if table.per_load and all(run.schemas[each] for each in table.inputs):
         _try_per_load(table, run)
