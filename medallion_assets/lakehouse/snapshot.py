@@ -145,7 +145,8 @@ class Snapshot:
     def _find_damage(self, *, has_document: bool) -> str | None:
         if self.stamp and not has_document:
             return f"The state file of {self.asset} is missing or unreadable"
-        if self.delta is None or "stream" in self.document.state:  # a stream is never rebuilt
+        # A log has no state to disagree with, and a stream's table cannot be rebuilt.
+        if self.delta is None or not self.stamp or "stream" in self.document.state:
             return None
         if self.delta.version() != self.document.version and (
             self.own_version is not None or self.document.rows not in (None, self.rows.total())

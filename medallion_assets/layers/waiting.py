@@ -84,9 +84,11 @@ def find_waiting(tables: Iterable[Table], run: Run) -> Waiting:
 
 def _work(table: Table, run: Run, waiting: Waiting) -> _Work:
     with run.lakehouse.explained():
+        # Its files wait even if it is refused, so that the sensor starts a run that says why.
+        work = _bronze_work(table, run, waiting) if isinstance(table, Bronze) else None
         require_nothing_lost(table, run)
-        if isinstance(table, Bronze):
-            return _bronze_work(table, run, waiting)
+        if work:
+            return work
         if isinstance(table, Silver):
             return _silver_work(StoredSilver(table, run), waiting)
         assert isinstance(table, Gold)

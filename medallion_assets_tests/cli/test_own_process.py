@@ -68,6 +68,7 @@ def test_command_replay(project):
 
 def test_command_rename(project):
     project.edit('ma.bronze("orders"', 'ma.bronze("raw_orders"')
+    project.edit("ma.download(raw_orders)", 'ma.download(raw_orders, into="orders")')
     assert "bronze/raw_orders" in project.call("medallion rename bronze/orders bronze/raw_orders")
     project.call("medallion run --full-refresh")
     assert (project.lake.table("bronze/raw_orders").num_rows, project.spend) == (7, SPEND)

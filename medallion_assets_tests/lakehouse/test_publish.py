@@ -34,7 +34,7 @@ def test_files_carry_the_statistics_that_readers_skip_by(lake):
     assert adds["min.id"].to_pylist() == adds["max.id"].to_pylist() == [1, 7]
 
 
-@pytest.mark.parametrize(("version", "message"), [(None, "something else wrote"), ("2", "Upgrade")])
+@pytest.mark.parametrize(("version", "message"), [(None, "something else wrote"), ("3", "Upgrade")])
 def test_a_foreign_or_newer_table_is_refused(lake, version, message):
     write_deltalake(lake.lakehouse / "t", pa.table({"id": [1]}))
     if version:

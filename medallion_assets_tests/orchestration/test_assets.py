@@ -30,6 +30,7 @@ def test_the_gold_job_records_every_table_and_check(lake):
     assert tables["silver/items", DAY]["dagster/column_schema"].schema.columns[0].type == "bigint"
     assert {name for _, name, _ in checks(result)} == {
         "files", "positive", "types", "key", "key_conflicts", "row_accounting", "max_rejected",
+        "max_loss", "same_headings",
     }  # fmt: skip
     positive = checks(result)["silver/items", "positive", DAY]
     assert (positive.passed, positive.severity) == (False, dg.AssetCheckSeverity.WARN)
