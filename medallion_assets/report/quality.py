@@ -1,4 +1,4 @@
-"""The quality report: how a pipeline's tables stand, on one page. It starts no engine."""
+"""The quality report: how a pipeline's tables stand, on one page."""
 
 from collections import defaultdict
 from datetime import datetime

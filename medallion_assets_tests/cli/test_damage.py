@@ -77,3 +77,12 @@ def test_compaction_by_another_tool_is_no_damage(lake, starter, medallion):
     medallion("run")
     assert lake.delta("bronze/orders").optimize.compact()["numFilesRemoved"]
     assert medallion("run") == "Nothing is waiting.\n"
+
+
+def test_a_date_that_was_blocked_does_not_stop_the_mending(lake, loaded, medallion):
+    edit(loaded, "rules=[", 'rules=[ma.expect_or_fail("known", "order_id > 100"),')
+    lake.deliver("orders/2024-11-03.csv", HEADER, "7,C9,1,")
+    medallion("run", exit_code=1)
+    DAMAGE["no state"](lake, "silver/orders")
+    assert "--full-refresh" not in medallion("run", "--full-refresh", exit_code=1)
+    assert json.loads(medallion("status", "--json"))["tables"][1]["rows"] == 4

@@ -9,7 +9,7 @@ import pytest
 from deltalake import DeltaTable, PostCommitHookProperties, write_deltalake
 from deltalake.exceptions import DeltaError
 
-from medallion_assets.lakehouse.snapshot import FORMAT_PROPERTY, FORMAT_VERSION
+from medallion_assets.lakehouse.snapshot import FORMAT_PROPERTY
 from medallion_assets.layers.maintain import maintain, require_no_errors
 from medallion_assets_tests.examples import items
 from medallion_assets_tests.lake import DAY_1
@@ -39,7 +39,7 @@ class Past:
                 partition_by="load_date",
                 post_commithook_properties=NO_UPKEEP,
             )
-            self._rewrite(version, age, {FORMAT_PROPERTY: FORMAT_VERSION} | properties)
+            self._rewrite(version, age, {FORMAT_PROPERTY: "1"} | properties)
             if checkpoints is None or version in checkpoints:
                 DeltaTable(self.folder).create_checkpoint()  # drops the tombstones of over a week
             for path in self.log.glob(f"{version:020}.*"):

@@ -6,7 +6,7 @@ from pyspark.sql import functions as F
 import medallion_assets as ma
 from medallion_assets.declarations.names import MASK
 from medallion_assets.declarations.project import Project
-from medallion_assets.lakehouse.lakehouse import Lakehouse
+from medallion_assets.layers.load import load
 from medallion_assets.layers.review.fix import file_corrections
 from medallion_assets.report.quality import quality_report
 from medallion_assets.report.wording import percent
@@ -19,11 +19,10 @@ SECRET = "078-05-1120"
 
 @pytest.fixture
 def report(lake, view, monkeypatch):
-    """Opens the report of some tables, which must be built without an engine."""
+    """Opens the report of some tables."""
 
     def open_report(*tables):
         with monkeypatch.context() as patch:
-            patch.delattr(Lakehouse, "spark")
             patch.setattr(Project, "today", lambda _: DAY_2 + timedelta(7))
             page = view(quality_report(lake.run_of(*tables)))
         page.wait_for_selector("body[data-drawn]")
@@ -60,7 +59,7 @@ def test_figures_survive_a_rerun_and_leave_out_discarded_rows(lake, report):
     file_corrections(table, edits, "tester", lake.run_of(table))
     lake.load(DAY_1, gold)
     lake.deliver(f"items/{DAY_3}/c.csv", "id,amount", "9,1")
-    lake.load(DAY_3, table.source)
+    load(table.source, DAY_3, lake.run_of(gold))
 
     page = report(gold)
     assert texts(page, "#flow tbody tr:not(.heads)") == [

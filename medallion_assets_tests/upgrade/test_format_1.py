@@ -1,7 +1,11 @@
 """A lakehouse that the first release wrote opens whole, and loads go on from it."""
 
 import json
+import runpy
+from itertools import count
 
+from medallion_assets_tests.cli.test_run import edit
+from medallion_assets_tests.convergence.crashes import crashing
 from medallion_assets_tests.lake import DAY_1, DAY_2, DAY_4
 
 ORDERS = [(1, 11, DAY_2), (2, 20, DAY_1), (4, 40, DAY_1)]
@@ -49,3 +53,33 @@ def test_loads_go_on(lake, released, medallion):
     assert lake.rows("gold/paid", "amount") == [100]
     assert lake.table("bronze/orders").num_rows == 8
     assert medallion("run") == "Nothing is waiting.\n"
+
+
+def test_its_corrections_survive_a_column_that_is_renamed_later(lake, released, medallion):
+    medallion("replay", "orders")
+    for old, new in [('"amount": ma', '"net": ma'), ('"amount") / 10', '"net") / 10')]:
+        edit(released, old, new)
+    edit(released, 'rows.withColumn("tax"', 'rows.withColumn("amount", rows.net).withColumn("tax"')
+    medallion("replay", "orders")
+    assert orders(lake, "net") == ORDERS
+
+
+def test_a_renamed_bronze_table_is_noticed_at_once(lake, released, medallion):
+    edit(released, 'ma.bronze("orders"', 'ma.bronze("raw_orders"')
+    assert "medallion rename bronze/orders bronze/raw_orders" in medallion("run", exit_code=1)
+    medallion("rename", "bronze/orders", "raw_orders")
+    medallion("replay", "orders")
+    assert orders(lake) == ORDERS
+
+
+def test_a_kill_at_any_write_of_the_upgrade_loses_nothing(lake, released):
+    tables = [runpy.run_path("pipeline.py")["daily_sales"]]
+    for writes in count():
+        with crashing(after=writes):
+            lake.load(DAY_2, *tables, replay="silver/orders")
+            break
+        assert_as_stored(lake)
+    assert writes > 5
+    assert_as_stored(lake)
+    assert None not in lake.rows("quality/corrections", "cell")
+    assert lake.delta("silver/orders").metadata().configuration["medallion.formatVersion"] == "2"

@@ -62,8 +62,11 @@ def _dates_to_judge(stored: StoredSilver, load_date: date, blocked: Mapping[date
     run, loads = stored.run, stored.state.loads
     dates = _Dates({load_date}, stored.torn_dates(blocked), set(), set())
     if stored.is_rebuilt:
-        dates.needed |= {*loads, *stored.silver.rows}
-        dates.needed |= stored.quarantine.rows.keys()
+        dates.needed |= {
+            *loads,
+            *stored.silver.rows,
+            *(stored.quarantine.rows.keys() - blocked.keys()),
+        }
     if stored.is_rebuilt and not loads:  # its state is lost, or is of another bronze table
         dates.asked |= stored.silver.rows.keys()
     if run.full_refresh or (stored.is_rebuilt and not loads):
@@ -120,23 +123,34 @@ def _publish_or_block(
         if refusal and not stored.run.accepts_loss(stored.table.asset):
             raise LoadError(refusal)
         stored.feed.require_declared_columns()
-        lead = load_date if dates.asked else max(plan.judged)
+        lead = load_date if load_date in dates.asked else max(plan.judged)
         draft = draft_silver(stored, plan, lead, stage)
         if not draft.failing:
             _publish(stored, plan, draft)
-            return reports | draft.reports, plan.admitted
+            return draft.reports | reports, plan.admitted
 
         culprits = _culprits(draft, lead, dates)
         reports |= _block(stored, plan, draft, culprits)
+        if lead in culprits and not _others_may_go_on(stored, draft, dates, culprits):
+            return reports, frozenset()
+        dates.asked -= culprits
         dates.retried -= culprits
         dates.stale -= culprits
-        if lead in culprits:
-            # A replay is asked of every date, and the run's own is but one of them.
-            goes_on = stored.run.replay == stored.table.asset and draft.rows_are_at_fault
-            dates.asked = set()
-            rest = _plan(stored, dates.retried, dates.needed | dates.stale).judged
-            if not (goes_on and rest and rest.isdisjoint(reports)):
-                return reports, frozenset()
+
+
+def _others_may_go_on(
+    stored: StoredSilver, draft: Draft, dates: _Dates, culprits: set[date]
+) -> bool:
+    """A replay or a full refresh is asked of every date, and the run's own is but one of them."""
+    run, wanted = stored.run, dates.asked | dates.retried | dates.stale
+    # Where the state is lost, nothing could stand in for the rows of a date that is left out.
+    irreplaceable = stored.silver.rows.keys() - stored.state.loads.keys()
+    return (
+        (run.full_refresh or run.replay == stored.table.asset)
+        and draft.rows_are_at_fault
+        and bool(wanted & culprits and (wanted - culprits or dates.needed))
+        and culprits.isdisjoint(irreplaceable)
+    )
 
 
 def _plan(stored: StoredSilver, admitted: set[date], also: set[date]) -> Plan:
