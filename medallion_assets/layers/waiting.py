@@ -21,6 +21,7 @@ from medallion_assets.layers.gold.state import StoredGold
 from medallion_assets.layers.refusals import require_nothing_lost
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.silver.corrections import Lapsed
+from medallion_assets.layers.silver.planning import undelivered_dates
 from medallion_assets.layers.silver.state import StoredSilver
 from medallion_assets.layers.sources import Sources
 
@@ -126,7 +127,7 @@ def _silver_work(stored: StoredSilver, waiting: Waiting) -> _Work:
         live = {*stored.feed.select_all().live, *stored.state.live}
         waiting.lapsed[stored.table] = stored.corrections.lapsed(stored.known(live))
     return _Work(
-        stored.undelivered_dates() | blocked | stored.torn_dates(blocked),
+        undelivered_dates(stored) | blocked | stored.torn_dates(blocked),
         stored.silver.exists and (stored.reshaped or stored.parents != stored.state.parents),
         stored.state.loads,
     )

@@ -10,7 +10,8 @@ from pyspark.sql import functions as F
 from medallion_assets.declarations import checks, names
 from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult, Counts
 from medallion_assets.layers.silver.arrivals import bronze_rows
-from medallion_assets.layers.silver.state import Plan, StoredSilver
+from medallion_assets.layers.silver.planning import Plan
+from medallion_assets.layers.silver.state import StoredSilver
 from medallion_assets.quality.frames import col, records
 
 _PLACE = (names.DELIVERY, names.SOURCE_FILE, names.SOURCE_ROW)

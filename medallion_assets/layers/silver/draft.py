@@ -20,8 +20,9 @@ from medallion_assets.lakehouse.staging import Stage, Staged
 from medallion_assets.layers.sensitive import masked
 from medallion_assets.layers.silver.judging import judge_deliveries
 from medallion_assets.layers.silver.losses import doubtful_deliveries, shrinkage, with_losses
+from medallion_assets.layers.silver.planning import Plan
 from medallion_assets.layers.silver.reports import Piles, report_dates
-from medallion_assets.layers.silver.state import Plan, StoredSilver
+from medallion_assets.layers.silver.state import StoredSilver
 from medallion_assets.layers.table_results import Loads, table_results
 from medallion_assets.quality import silver_rows
 from medallion_assets.quality.deduplicate import CONFLICTING, PROMOTED, find_moves, repeated

@@ -15,7 +15,8 @@ from medallion_assets.lakehouse.staging import Stage, Staged
 from medallion_assets.layers.bronze.ledger import Delivery
 from medallion_assets.layers.silver.arrivals import no_arrivals, read_arrivals
 from medallion_assets.layers.silver.deliveries import Feed
-from medallion_assets.layers.silver.state import Plan, StoredSilver
+from medallion_assets.layers.silver.planning import Plan
+from medallion_assets.layers.silver.state import StoredSilver
 from medallion_assets.quality.frames import col, union
 from medallion_assets.quality.parsing.habits import Habits, has_unusual_values, survey
 from medallion_assets.quality.parsing.parse_columns import parse_columns

@@ -16,8 +16,9 @@ from medallion_assets.layers.failures import blocking_on_error, stopped_by
 from medallion_assets.layers.refusals import newly_unusable, unusable_history
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.silver.draft import Draft, draft_silver
+from medallion_assets.layers.silver.planning import Plan, inputs_of, plan_load, undelivered_dates
 from medallion_assets.layers.silver.stale_children import stale_dates
-from medallion_assets.layers.silver.state import Plan, SilverState, StoredSilver
+from medallion_assets.layers.silver.state import SilverState, StoredSilver
 from medallion_assets.quality.silver_rows import self_references
 
 
@@ -45,7 +46,7 @@ def load_silver(table: Silver, load_date: date, run: Run) -> list[LoadReport]:
     with run.lakehouse.writing(table.asset) as stage:
         stored = StoredSilver(table, run)
         stored.upgrade_corrections()
-        inputs = stored.inputs(load_date, stored.plan([load_date]))
+        inputs = inputs_of(stored, load_date, plan_load(stored, [load_date]))
         blocked = stored.blocks.read()
         with blocking_on_error(table, stored.blocks, load_date, inputs):
             dates = _dates_to_judge(stored, load_date, blocked)
@@ -94,12 +95,12 @@ def _retried_dates(
     mended = {
         day
         for day in blocked.keys() - {load_date}
-        if blocked[day].inputs != stored.inputs(day, stored.plan([day, load_date]))
+        if blocked[day].inputs != inputs_of(stored, day, plan_load(stored, [day, load_date]))
     }
     start, ledger = stored.run.project.start, stored.ledger
     early = {day for day in (*ledger.load_dates, *stored.state.loads, *blocked) if day < start}
     if early:
-        early &= stored.undelivered_dates() | blocked.keys()
+        early &= undelivered_dates(stored) | blocked.keys()
     # Their published files are gone, unusable or read anew, so what replaces those comes now.
     unsettled = {each.load_date for each in newly_unusable(stored, stored.state.live)}
     for day, load in stored.state.loads.items():
@@ -154,11 +155,11 @@ def _others_may_go_on(
 
 
 def _plan(stored: StoredSilver, admitted: set[date], also: set[date]) -> Plan:
-    plan = stored.plan(admitted, also)
+    plan = plan_load(stored, admitted, also)
     if self_references(stored.table) and any(
         day in plan.loads or day in stored.state.loads for day in plan.judged
     ):
-        return stored.plan(admitted, also | stored.state.loads.keys())
+        return plan_load(stored, admitted, also | stored.state.loads.keys())
     return plan
 
 
@@ -179,7 +180,7 @@ def _block(
     for day in sorted(culprits):
         causes = [day] if day in draft.failing else sorted(draft.failing)
         error = stopped_by(draft.reports[each] for each in causes)
-        stored.blocks.set(day, error, stored.inputs(day, plan), for_loss=draft.only_loses)
+        stored.blocks.set(day, error, inputs_of(stored, day, plan), for_loss=draft.only_loses)
         reports[day] = replace(draft.reports[day], error=error)
     if not draft.only_loses and not stored.run.full_refresh:
         stored.quarantine = publish.replace(stored.quarantine, draft.quarantine, culprits)

@@ -10,7 +10,8 @@ from pyspark.sql import functions as F
 from medallion_assets.declarations import checks, names
 from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult, LoadReport, Outcome
 from medallion_assets.layers.bronze.ledger import Delivery
-from medallion_assets.layers.silver.state import Plan, StoredSilver
+from medallion_assets.layers.silver.planning import Plan
+from medallion_assets.layers.silver.state import StoredSilver
 from medallion_assets.quality.frames import col, delivered_in, hash_of, records
 from medallion_assets.quality.judge import REJECTED
 from medallion_assets.quality.silver_rows import values_of

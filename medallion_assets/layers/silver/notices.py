@@ -13,7 +13,8 @@ from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult
 from medallion_assets.layers.bronze.binding import signs
 from medallion_assets.layers.bronze.ledger import Delivery
 from medallion_assets.layers.silver.arrivals import bronze_rows
-from medallion_assets.layers.silver.state import Plan, StoredSilver
+from medallion_assets.layers.silver.planning import Plan
+from medallion_assets.layers.silver.state import StoredSilver
 from medallion_assets.quality.frames import col, records
 from medallion_assets.quality.parsing.json_text import pick
 

@@ -16,7 +16,8 @@ from medallion_assets.layers.silver.accounting import accounting, identity
 from medallion_assets.layers.silver.arrivals import bronze_rows
 from medallion_assets.layers.silver.losses import how_to_consent
 from medallion_assets.layers.silver.notices import changed_headings, skipped_copies
-from medallion_assets.layers.silver.state import Plan, StoredSilver
+from medallion_assets.layers.silver.planning import Plan
+from medallion_assets.layers.silver.state import StoredSilver
 from medallion_assets.quality.deduplicate import CONFLICTING, PROMOTED
 from medallion_assets.quality.frames import any_of, col, delivered_in, records, total_of_hashes
 from medallion_assets.quality.judge import REJECTED

@@ -1,8 +1,6 @@
-"""What a silver table has judged, and what it therefore has yet to judge."""
+"""What a silver table has judged, and all that it is made from."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
@@ -24,7 +22,7 @@ from medallion_assets.layers.blocks import Blocks
 from medallion_assets.layers.bronze.ledger import Delivery, Ledger
 from medallion_assets.layers.run import Logic, Run
 from medallion_assets.layers.silver.corrections import Corrections, with_cell
-from medallion_assets.layers.silver.deliveries import Feed, Selection
+from medallion_assets.layers.silver.deliveries import Feed
 from medallion_assets.layers.silver.logic import logic_of
 from medallion_assets.layers.sources import Sources
 
@@ -88,19 +86,6 @@ class SilverState(BaseModel, frozen=True):
         return {each: end for load in self.loads.values() for each, end in load.suffixes.items()}
 
 
-@dataclass(frozen=True)
-class Plan:
-    """`admitted` dates take their new deliveries; all `judged` dates are read from bronze."""
-
-    admitted: frozenset[date]
-    judged: frozenset[date]
-    loads: dict[date, Load]
-    selection: Selection
-
-    def live_on(self, load_dates: Collection[date]) -> list[Delivery]:
-        return [each for each in self.selection.live.values() if each.load_date in load_dates]
-
-
 def reserve_of(table: Silver) -> str:
     """A private table of typed rows that are not in silver, but may return to it."""
     return f"{private_folder(table.asset)}/reserve"
@@ -154,11 +139,11 @@ class StoredSilver:
 
     def _upgraded(self, day: date, load: Load, unchanged: str) -> Load:
         """A load of format 1, which knew only the version of the whole declaration."""
-        fields: dict[str, object] = {"lying": self._lying(day)}
+        fields: dict[str, object] = {"lying": self.lying(day)}
         if load.version == unchanged:
             fields |= {"version": declared_version(self.table), "plan": self.logic.plan}
         if load.version == unchanged or not self.silver.rows[day]:
-            fields["unusable"] = self._unusable(self.known(load.live))
+            fields["unusable"] = self.unusable(load.live)
         return load.model_copy(update=fields)
 
     @cached_property
@@ -228,19 +213,6 @@ class StoredSilver:
         row_id = scan(self.silver.delta, columns=[names.ROW_ID]).read_next_batch()[0][0].as_py()
         return names.file_of(row_id) not in map(names.file_id, self.ledger.by_digest)
 
-    def undelivered_dates(self) -> set[date]:
-        """Load dates whose deliveries or corrections are not those that silver has judged."""
-        settled = self.plan(())
-        taken = {day: (load.deliveries, load.lying) for day, load in settled.loads.items()}
-        offered = {day: self._offered(day) for day in self.ledger.load_dates}
-        corrected = {
-            day
-            for day, load in settled.loads.items()
-            if load.corrections != self._corrected(load.live, settled.selection)
-        }
-        offered = {day: each for day, each in offered.items() if any(each)}
-        return corrected | settled.judged | differing(taken, offered)
-
     def torn_dates(self, blocked: Collection[date]) -> set[date]:
         """A blocked date's quarantine differs on purpose: it shows the rows that block it."""
         quarantine = differing(self.state.quarantine, self.quarantine.document.revisions)
@@ -255,78 +227,15 @@ class StoredSilver:
             day for day, load in loads if load.live and (load.version, load.plan) != today
         )
 
-    def plan(self, admitted: Collection[date], also: Collection[date] = ()) -> Plan:
-        """Judges `admitted` and `also`, and any date with a file that those supersede or revive."""
-        before = self.state.loads
-        admitted = self._with_snapshot_members(admitted)
-        ids = {each for load in before.values() for each in load.deliveries}
-        ids.update(each for day in admitted for each in self.ledger.by_date.get(day, ()))
-        lying = {day: load.lying for day, load in before.items()}
-        lying |= {day: self._lying(day) for day in admitted}
-        lying = {day: paths for day, paths in lying.items() if paths and self._lying(day)}
-        selection = self.feed.select(ids, lying)
-
-        taken: defaultdict[date, list[int]] = defaultdict(list)
-        for delivery in self.known(sorted(ids)):
-            taken[delivery.load_date].append(delivery.id)
-        judged, loads = {*admitted, *also}, {}
-        if self.table.mode == "snapshot" and not self.state.live.issuperset(selection.live):
-            judged.update(each.load_date for each in selection.live.values())  # to compare them
-        for day in sorted({*before, *taken, *lying}):
-            live = [selection.live[each] for each in taken[day] if each in selection.live]
-            facts = {
-                "deliveries": tuple(taken[day]),
-                "lying": lying.get(day, ()),
-                "live": tuple(each.id for each in live),
-                "unusable": self._unusable(live),
-                "suffixes": {
-                    d.id: selection.suffixes[d.id] for d in live if d.id in selection.suffixes
-                },
-            }
-            old = before.get(day)
-            if day in judged or not old or any(getattr(old, n) != v for n, v in facts.items()):
-                judged.add(day)
-                loads[day] = self._load(facts, selection)
-            else:
-                loads[day] = old
-        loads = {day: load for day, load in loads.items() if load.deliveries or load.lying}
-        return Plan(frozenset(admitted), frozenset(judged), loads, selection)
-
-    def inputs(self, load_date: date, plan: Plan) -> str:
-        """The fingerprint of all that decides whether `load_date` can be published."""
-        live = plan.loads[load_date].live if load_date in plan.loads else ()
-        rules = declared_version(self.table), self.logic.plan, self.table.max_loss
-        return fingerprint(live, self._corrected(live, plan.selection), rules, self.parents)
-
-    def _load(self, facts: Mapping[str, object], selection: Selection) -> Load:
-        load = Load.model_validate({**facts, "version": declared_version(self.table)})
-        corrections = self._corrected(load.live, selection)
-        return load.model_copy(update={"plan": self.logic.plan, "corrections": corrections})
-
-    def _with_snapshot_members(self, admitted: Collection[date]) -> set[date]:
-        """A snapshot is taken whole: also those of its files that came on earlier dates."""
-        dates = set(admitted)
-        newest = max({*self.state.loads, *(dates & self.ledger.load_dates)}, default=None)
-        if newest in dates and (paths := set(self._lying(newest))):
-            sent = (d for d in self.ledger.deliveries if d.path in paths and d.load_date <= newest)
-            dates.update({each.path: each.load_date for each in sent}.values())
-        return dates
-
-    def _offered(self, day: date) -> tuple[tuple[int, ...], tuple[str, ...]]:
-        return self.ledger.by_date.get(day, ()), self._lying(day)
-
-    def _lying(self, day: date) -> tuple[str, ...]:
+    def lying(self, day: date) -> tuple[str, ...]:
         return self.ledger.lying.get(day, ()) if self.table.mode == "snapshot" else ()
 
     def known(self, ids: Iterable[int]) -> list[Delivery]:
         """Without those that have been forgotten."""
         return [self.ledger.by_id[each] for each in ids if each in self.ledger.by_id]
 
-    def _unusable(self, live: Iterable[Delivery]) -> tuple[int, ...]:
-        return tuple(each.id for each in live if self.feed.problem(each))
-
-    def _corrected(self, live: Iterable[int], selection: Selection) -> str:
-        return self.corrections.version(self.known(live), selection.suffixes)
+    def unusable(self, ids: Iterable[int]) -> tuple[int, ...]:
+        return tuple(each.id for each in self.known(ids) if self.feed.problem(each))
 
 
 def differing(one: Mapping[date, object], other: Mapping[date, object]) -> set[date]:
