@@ -6,9 +6,8 @@ from dataclasses import astuple
 from datetime import date
 
 from medallion_assets.cli.output import say, show_table, some_dates
+from medallion_assets.declarations.checks import FILE_WARNINGS
 from medallion_assets.declarations.names import (
-    COPIES_CHECK,
-    HEADINGS_CHECK,
     MAX_LOSS_CHECK,
     MAX_REJECTED_CHECK,
 )
@@ -69,7 +68,7 @@ def _show_reasons(results: list[tuple[str, CheckResult]]) -> None:
     notices = []
     for asset, result in results:
         check = result.check
-        if result.failed and check.name in (HEADINGS_CHECK, COPIES_CHECK):  # they count files
+        if result.failed and any(check.name == each.name for each in FILE_WARNINGS):
             notices.append(f"{asset}, {check.name}: {check.reason}.")
         elif result.failed and check.name not in (MAX_REJECTED_CHECK, MAX_LOSS_CHECK):
             why = check.reason or f"Expected {check.condition}"

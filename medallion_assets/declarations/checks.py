@@ -42,17 +42,25 @@ ACCOUNTING = Check(
 )
 WHOLE_SNAPSHOT = Check(
     names.SNAPSHOT_CHECK,
-    "the snapshot has rows, and all its files are readable",
+    "the snapshot has rows, and all its files are usable",
     Action.FAIL,
-    "The snapshot is empty or has an unreadable file",
+    "The snapshot is empty or has an unusable file. Replace that, or remove it and "
+    "`medallion forget` it",
 )
 HEADINGS = Check(
     names.HEADINGS_CHECK, "each file has the headings of the delivery before it", Action.WARN
 )
 COPIES = Check(names.COPIES_CHECK, "no file is skipped as a copy of another", Action.WARN)
+LATEST_FILE = Check(
+    names.LATEST_FILE_CHECK,
+    "a load date's last file by path is also the last to come, and the last by number",
+    Action.WARN,
+)
+FILE_WARNINGS = (HEADINGS, COPIES, LATEST_FILE)
 RESERVED_RULE_NAMES = frozenset(
     [names.MAX_REJECTED_CHECK, names.MAX_LOSS_CHECK, names.DISCARDED_RULE]
-    + [c.name for c in (TYPES, KEY, KEY_CONFLICTS, ACCOUNTING, WHOLE_SNAPSHOT, HEADINGS, COPIES)]
+    + [check.name for check in (TYPES, KEY, KEY_CONFLICTS, ACCOUNTING, WHOLE_SNAPSHOT)]
+    + [check.name for check in FILE_WARNINGS]
 )
 FEWEST_ROWS = 20  # of fewer rows, a share says little
 
@@ -89,6 +97,7 @@ def checks_of(table: Table) -> list[Check]:
         *([KEY_CONFLICTS] if table.key and not table.sequence_by else []),
         *([WHOLE_SNAPSHOT] if table.mode == "snapshot" else []),
         *([] if table.key or table.mode in ("accumulate", "latest") else [COPIES]),
+        *([LATEST_FILE] if table.mode == "latest" else []),
         HEADINGS,
         ACCOUNTING,
         max_rejected(table),

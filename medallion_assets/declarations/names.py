@@ -33,6 +33,7 @@ SNAPSHOT_CHECK = "whole_snapshot"
 MAX_LOSS_CHECK = "max_loss"
 HEADINGS_CHECK = "same_headings"
 COPIES_CHECK = "skipped_copies"
+LATEST_FILE_CHECK = "latest_file"
 DISCARDED_RULE = "discarded"
 
 Names = str | Sequence[str]

@@ -9,6 +9,7 @@ import functools
 import hashlib
 import importlib
 import os
+import re
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping, Set
@@ -16,11 +17,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from pathlib import PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 _CLOCK = {"now", "utcnow", "today", "time_ns", "localtime", "gmtime"}
-_OUTSIDE = {"read_text", "read_bytes", "read_csv", "read_excel", "read_json", "read_parquet"}
+# What libraries call their ways to a file, a database or a server, or to a module by its name.
+_OUTSIDE = re.compile(
+    r"read(_\w+|lines?)?|(safe_)?load|loadtxt|load_(?!date)\w+|(url)?open|(gen)?from(txt|file)"
+    r"|connect|create_engine|requests|httpx|listdir|glob|import_module|__import__"
+)
 _LAYOUT = {"NOP", "EXTENDED_ARG", "MAKE_CELL"}  # these follow line breaks and variables' names
 _MACHINERY = {"pyspark", "medallion_assets", *sys.stdlib_module_names}
 
@@ -48,7 +54,9 @@ def python_logic(value: object, *, surroundings: bool = True) -> PythonLogic:
         parts.append({name: os.environ[name] for name in sorted(reader.texts & os.environ.keys())})
     return PythonLogic(
         digest=_digest(parts),
-        complete=reader.complete and not names & _OUTSIDE,
+        complete=reader.complete
+        and not any(map(_OUTSIDE.fullmatch, names))
+        and not any(map(os.path.isfile, reader.texts)),
         reads_clock=bool(names & _CLOCK or libraries & {"time", "time.time"}),
         names=frozenset(names),
     )
@@ -93,6 +101,8 @@ class _Reader:
         match value:
             case _ if value is os.environ:
                 return "environ"
+            case PurePath():
+                return describe(str(value))
             case ModuleType():
                 if self._is_library(value.__name__):
                     return self._library(value.__name__)
@@ -132,7 +142,8 @@ class _Reader:
                 enclosed.append(cell.cell_contents)
         if self._is_library(module) and _is_installed(function.__code__.co_filename):
             name = self._library(f"{module}.{function.__code__.co_qualname}")
-            return name, self.describe(getattr(function, "__wrapped__", enclosed))
+            dispatched = list(getattr(function, "registry", {}).items())  # by `singledispatch`
+            return name, self.describe((getattr(function, "__wrapped__", enclosed), dispatched))
         named = {}
         for step in _all_steps(function.__code__):
             if step.opname == "IMPORT_NAME":

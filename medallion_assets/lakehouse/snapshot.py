@@ -152,9 +152,15 @@ class Snapshot:
             self.own_version is not None or self.document.rows not in (None, self.rows.total())
         ):
             return f"{self.asset} was changed by another writer, as by a RESTORE or a DELETE"
-        if self.rebuilding and self.lacks_files:
-            return f"A data file of {self.asset} is missing"
-        return None
+        return self._missing_file() if self.rebuilding else None
+
+    def require_data_files(self) -> None:
+        """It lists the table's folder, which opening it does not."""
+        if damage := self._missing_file():
+            raise DamagedTableError(self._owner(), damage)
+
+    def _missing_file(self) -> str | None:
+        return f"A data file of {self.asset} is missing" if self.lacks_files else None
 
     @property
     def lacks_files(self) -> bool:
@@ -210,7 +216,10 @@ def open_delta(lakehouse: Lakehouse, asset: str, at: int | None = None) -> Delta
     try:
         delta = DeltaTable(url, version=at, storage_options=dict(lakehouse.root.options))
     except DeltaError as error:
-        raise DeltaError(f"The Delta log of {asset} cannot be read: {error}") from None
+        raise DeltaError(
+            f"The Delta log of {asset} cannot be read. Restore its folder from a copy. Or delete "
+            f"it, unless it is bronze or the corrections, which nothing can make again. ({error})"
+        ) from None
     version = delta.metadata().configuration.get(FORMAT_PROPERTY)
     if version is None:
         raise LoadError(

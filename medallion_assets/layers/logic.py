@@ -23,7 +23,7 @@ from medallion_assets.quality.gold_rows import stamped
 from medallion_assets.quality.parsing.habits import Habits
 from medallion_assets.quality.parsing.parse_columns import parse_columns
 from medallion_assets.quality.predicates import to_column
-from medallion_assets.quality.transform import transform
+from medallion_assets.quality.transform import fetches_rows, transform
 
 
 def plan_version(table: Silver | Gold, run: Run, sources: Sources | None = None) -> str:
@@ -38,7 +38,7 @@ def plan_version(table: Silver | Gold, run: Run, sources: Sources | None = None)
     try:
         with redirect_stdout(io.StringIO()):
             if isinstance(table, Silver):
-                return _version(table, _transformed(table, run), run)
+                return _silver_version(table, run)
             sources = sources or Sources(run)
             validate((each for each in table.inputs if not sources.snapshot(each).exists), run)
             if table.per_load:
@@ -79,9 +79,12 @@ def _version(
     return fingerprint([each.digest for each in requests], days)
 
 
-def _transformed(table: Silver, run: Run) -> DataFrame:
+def _silver_version(table: Silver, run: Run) -> str:
     typed = parse_columns(no_arrivals(table, run.lakehouse.spark), table, Habits())
-    return transform(as_input(run.lakehouse.empty(typed.schema), 0), table)
+    blank = as_input(run.lakehouse.empty(typed.schema), 0)
+    # What it does with rows in Python does not show in its plan for no rows.
+    code = python_logic(table.transform).digest if fetches_rows(blank, table) else ""
+    return fingerprint(_version(table, transform(blank, table), run), code)
 
 
 def _rule_functions(table: Silver | Gold) -> Iterator[Function]:

@@ -7,7 +7,7 @@ from datetime import timedelta
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Bronze, Silver, Table
 from medallion_assets.errors import DamagedTableError, LoadError
-from medallion_assets.lakehouse.corrections_log import read_corrections
+from medallion_assets.lakehouse.corrections_log import CORRECTIONS, read_corrections
 from medallion_assets.lakehouse.lakehouse import private_folder
 from medallion_assets.landing.discovery import find_files, matches
 from medallion_assets.layers.bronze.due_files import has_changed, landed_files, unread_files
@@ -27,6 +27,9 @@ def require_nothing_lost(table: Table, run: Run) -> None:
     """A bronze table answers for its readers too, since it is written first."""
     readers = run.project.readers_of(table) if isinstance(table, Bronze) else []
     require_no_rename(run.lakehouse, *(each.asset for each in (table, *table.upstream, *readers)))
+    if not run.full_refresh and not run.engine_free:  # a sensor's tick stays short
+        for asset in filter(None, (table.asset, table.quarantine)):
+            run.lakehouse.open(asset).require_data_files()
     if isinstance(table, Bronze):
         _require_history_kept(table, run)
         _require_corrections_kept(table, run)
@@ -72,6 +75,12 @@ def _require_same_feed(table: Silver, run: Run) -> None:
     stored = StoredSilver(table, run)
     if stored.has_other_source:
         raise LoadError(_other_source(stored))
+    if stored.lacks_corrections:
+        raise LoadError(
+            f"{table.asset} was made with corrections that {CORRECTIONS} no longer holds, so its "
+            f"fixes would be undone. Restore that table's folder. To do without them, use "
+            f"`medallion run --full-refresh --accept-loss {table.asset}`."
+        )
     if lost := newly_unusable(stored, stored.state.live):
         # Files that wait may take their place. The load itself then has the last word.
         source, ledger = table.source, stored.ledger
@@ -143,8 +152,9 @@ def _corrections_with_no_table(table: Bronze, run: Run) -> list[str]:
         return []
     own = Ledger.of(run.lakehouse.open(table.asset, rebuilding=True)).deliveries
     taken = (*own, *(d for each in _undeclared_deliveries(table, run).values() for d in each))
-    files = {names.file_id(each.digest) for each in taken}
-    return sorted({each.table for each in left if names.file_of(each.row_id) in files})
+    # A correction of format 1 may not name its file's path.
+    files = {(names.file_id(each.digest), path) for each in taken for path in (each.path, None)}
+    return sorted({c.table for c in left if (names.file_of(c.row_id), c.source_file) in files})
 
 
 def _undeclared_deliveries(table: Bronze, run: Run) -> dict[str, list[Delivery]]:

@@ -115,7 +115,7 @@ def _bronze_work(table: Bronze, run: Run, waiting: Waiting) -> _Work:
     # A file that belongs to no load is worth a run too, whose `files` check names it.
     for stray in (file for file in landed if file.problem):
         waiting.files[today].append(UnreadFile(table, stray.entry, None))
-    return _Work(dates, None in problems or bool(misdated(table, ledger, run)), ledger.by_date)
+    return _Work(dates, None in problems or bool(misdated(table, ledger)), ledger.by_date)
 
 
 def _silver_work(stored: StoredSilver, waiting: Waiting) -> _Work:

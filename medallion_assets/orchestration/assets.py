@@ -95,7 +95,8 @@ def _events(
     unlisted: set[str] = set()
     if isinstance(table, Bronze) and stored:
         unlisted = doubtful_headings(table, stored[table.asset], run)
-    for report in (each for each in reports if each.load_date >= run.project.start):
+    first, last = run.project.start, max(run.project.today(), reports[0].load_date)
+    for report in (each for each in reports if first <= each.load_date <= last):  # has a partition
         own = report is reports[0]
         partition = report.load_date.isoformat()
         for asset in _written(table, report):

@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.quality.frames import col, comparable, hash_of, holds_floats, union
-from medallion_assets.quality.silver_rows import values_of
+from medallion_assets.quality.silver_rows import place_columns, values_of
 
 PROMOTED = "_promoted"
 CONFLICTING = "_conflicting"
@@ -82,7 +82,7 @@ def repeated(hashes: DataFrame, part: int = 0, parts: int = 1) -> DataFrame:
 
 def _best_first(table: Silver, sequence: list[Column]) -> list[Column]:
     """A row that has been a winner has no place recorded, and is the best of its load date."""
-    arrival = [col(name) for name in (names.LOAD_DATE, names.SOURCE_FILE, names.SOURCE_ROW)]
+    arrival = [col(name) for name in (names.LOAD_DATE, *place_columns(table))]
     if not table.key:
         return [column.asc_nulls_first() for column in arrival]
     return [
@@ -96,5 +96,5 @@ def _conflicting(table: Silver, new: DataFrame, key: list[Column]) -> Column:
     if not table.key or table.sequence_by:
         return F.lit(False)
     content = hash_of(new, values_of(new))
-    in_file = Window.partitionBy(*key, col(names.LOAD_DATE), col(names.SOURCE_FILE))
+    in_file = Window.partitionBy(*key, names.LOAD_DATE, *place_columns(table)[:-1])
     return content != F.first(content).over(in_file.orderBy(col(names.SOURCE_ROW).desc()))

@@ -77,8 +77,15 @@ def values_of(frame: DataFrame) -> list[str]:
     return frame.columns[: frame.columns.index(names.ROW_ID)]
 
 
-def as_reserved(judged: DataFrame) -> DataFrame:
-    return judged.drop(names.DELIVERY, names.REASON, ARRIVED)
+def place_columns(table: Silver) -> tuple[str, ...]:
+    """What orders the rows of a load date. Where a file's versions all count, so does theirs."""
+    versioned = table.mode == "accumulate"
+    return (names.SOURCE_FILE, names.DELIVERY, names.SOURCE_ROW) if versioned else _PLACE
+
+
+def as_reserved(judged: DataFrame, table: Silver) -> DataFrame:
+    unneeded = {names.DELIVERY, names.REASON, ARRIVED}.difference(place_columns(table))
+    return judged.drop(*unneeded)
 
 
 def status_columns() -> list[Column]:
@@ -103,7 +110,7 @@ def published_as_reserved(published: DataFrame, table: Silver) -> DataFrame:
         names.ROW_ID,
         col(table.processed_at),
         F.lit(None).cast("string").alias(names.SOURCE_FILE),
-        F.lit(None).cast("bigint").alias(names.SOURCE_ROW),
+        *(F.lit(None).cast("bigint").alias(name) for name in place_columns(table)[:0:-1]),
         col(names.WARNINGS).alias(names.RULES),
         F.lit(False).alias(REJECTED),
         names.LOAD_DATE,

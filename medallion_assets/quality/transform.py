@@ -77,6 +77,14 @@ def reads_origin(typed: DataFrame, table: Silver) -> bool:
         return True
 
 
+def fetches_rows(blank: DataFrame, table: Silver) -> bool:
+    """Whether the transform reads rows into Python, as with `first()`."""
+    journey = Journey()
+    if table.transform:
+        _call(table.transform, blank, table, journey)
+    return bool(journey.actions)
+
+
 def value_columns(frame: DataFrame) -> list[str]:
     return [name for name in frame.columns if name not in TRACKING]
 

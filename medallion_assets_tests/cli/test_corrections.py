@@ -96,3 +96,26 @@ def test_a_fix_stays_on_its_copy_and_lapses_with_its_file(lake, starter, medalli
     assert [each["cause"] for each in lapsed(medallion)] == [
         "that version of the file no longer counts"
     ]
+
+
+def test_a_fix_goes_to_the_source_that_gave_the_value(lake, starter, medallion):
+    shutil.rmtree(lake.landing / "orders")
+    both = 'ma.column("decimal(18,2)", source=["net", "amount"])'
+    edit(starter, '"decimal(18,2)"', both)
+    lake.deliver("orders/2024-11-01.csv", f"{HEADER},net", "1,C1,five,,")
+    medallion("run")
+    save(edited(export(medallion), "1", amount="5"))
+    medallion("fix", "orders", "bad.csv")
+    edit(starter, both, '"decimal(18,2)", "net": "bigint"')
+    medallion("run")
+    assert lake.rows("silver/orders", "amount", "net") == [(5, None)]
+
+
+def test_corrections_that_have_vanished_undo_no_fix_unasked(lake, loaded, medallion):
+    save(edited(export(medallion), "105", amount="12"))
+    medallion("fix", "orders", "bad.csv")
+    shutil.rmtree(lake.lakehouse / "quality/corrections")
+    assert "fixes would be undone" in medallion("run", exit_code=1)
+    medallion("run", "--full-refresh", "--accept-loss", "silver/orders")
+    assert lake.rows("quarantine/orders", "order_id") == ["102", "105"]
+    assert medallion("run") == "Nothing is waiting.\n"

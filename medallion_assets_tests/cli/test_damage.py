@@ -66,6 +66,7 @@ def test_bronze_gives_up_no_file_that_left_landing_without_consent(lake, loaded,
 def test_a_full_refresh_mends_lost_data_files_and_takes_waiting_ones(lake, loaded, medallion):
     for path in lake.lakehouse.glob("silver/orders/load_date=*/*.parquet"):
         path.unlink()
+    assert "A data file of silver/orders is missing" in medallion("status")
     lake.deliver("orders/2024-11-05.csv", HEADER, "7,C9,1,")
     medallion("run", "--full-refresh")
     assert lake.rows("silver/orders", "order_id") == [7, 101, 103, 104, 106]

@@ -112,3 +112,15 @@ def test_an_empty_snapshot_needs_consent(lake):
     lake.load(DAY_2, table, **ACCEPT)
     lake.load(DAY_2, table)
     assert ids(lake) == []
+
+
+@pytest.mark.parametrize(
+    ("added", "blocked"), [("_source_file", True), ("left(_source_file, 18)", False)]
+)
+def test_a_column_that_only_names_the_file_hides_no_repeats(lake, added, blocked):
+    table = items(
+        mode="snapshot", transform=lambda rows: rows.selectExpr("id", f"{added} AS place")
+    )
+    deliver(lake, "items/2025-01-01/a.csv", [1, 2, 3])
+    deliver(lake, "items/2025-01-01/b.csv", [2, 3, 4])
+    assert ("mostly repeat each other" in lake.attempt(DAY_1, table).errors) == blocked

@@ -225,15 +225,63 @@ def test_a_replay_publishes_the_other_dates_when_the_newest_fails(lake):
     assert ids(lake) == [1, 2, 3]
 
 
-def test_a_window_in_a_transform_sees_one_load_date_also_in_a_replay(lake):
-    def shares(rows):
-        return rows.withColumn(
-            "share", rows.amount / F.sum("amount").over(Window.partitionBy("id"))
-        )
-
-    table = items(transform=shares)
+@pytest.mark.parametrize(
+    "total",
+    [
+        lambda rows: F.sum("amount").over(Window.partitionBy("id")),
+        lambda rows: F.lit(rows.agg(F.sum("amount")).first()[0] or 1).cast("bigint"),
+    ],
+    ids=["window", "first"],
+)
+def test_a_transform_that_looks_at_other_rows_sees_one_load_date_also_in_a_replay(lake, total):
+    table = items(transform=lambda rows: rows.withColumn("share", rows.amount / total(rows)))
     for day in (DAY_1, DAY_2):
         lake.deliver(f"items/{day}.csv", "id,amount", f"1,{day.day}", f"1,{3 * day.day}")
         lake.load(day, table)
     lake.load(DAY_2, table, replay="silver/items")
     assert lake.rows("silver/items", "share") == [0.25, 0.25, 0.75, 0.75]
+
+
+def test_under_accumulate_a_later_version_wins_its_key_wherever_the_row_stands(lake):
+    table = items(mode="accumulate", key="id")
+    for rows in (["2,1", "1,1"], ["1,2"]):
+        lake.deliver("items/2025-01-01.csv", "id,amount", *rows)
+        assert not lake.load(DAY_1, table).check("silver/items", "key_conflicts").failed
+    for row in ("1,3", "3,3"):  # a newer date takes the key, and gives it back
+        lake.deliver("items/2025-01-02.csv", "id,amount", row)
+        lake.load(DAY_2, table)
+    lake.load(DAY_2, items(mode="accumulate", key="id", rules=[ma.expect_or_drop("a", "id > 1")]))
+    assert lake.rows("silver/items", "id", "amount") == [(1, 2), (2, 1), (3, 3)]
+
+
+def test_a_file_that_is_put_back_after_an_outage_undoes_nothing(lake):
+    table = items(key="id")
+    for day, path, lines in [
+        (DAY_1, "a", ["id,amount", "1,1"]),
+        (DAY_2, "a", ["<html>502</html>"]),
+        (DAY_3, "b", ["id,amount", "1,2"]),
+        (DAY_4, "a", ["id,amount", "1,1"]),
+    ]:
+        lake.deliver(f"items/{path}.csv", *lines)
+        reports = lake.attempt(day, table)
+    assert (reports.errors, lake.rows("silver/items", "amount")) == ("", [2])
+
+
+def test_a_date_pattern_moves_a_file_that_has_left_to_before_start_too(lake):
+    old = lake.deliver("items/a_30102024.csv", "id,amount", "1,5")
+    lake.load(DAY_4, items(key="id"))
+    old.unlink()
+    lake.deliver("items/a_02012025.csv", "id,amount", "1,6")
+    lake.load(DAY_2, items(key="id", reading={"date_pattern": "ddMMyyyy"}))
+    assert lake.rows("silver/items", "amount") == [6]
+
+
+@pytest.mark.parametrize(("newer", "together"), [("dump_10", True), ("dump_9 (1)", False)])
+def test_latest_warns_when_a_file_that_may_be_newer_sorts_first(lake, newer, together):
+    table = items(mode="latest")
+    lake.deliver("items/2025-01-01/dump_9.csv", "id,amount", "1,5")
+    if not together:
+        assert not lake.load(DAY_1, table).check("silver/items", "latest_file").failed
+    lake.deliver(f"items/2025-01-01/{newer}.csv", "id,amount", "2,5")
+    warning = lake.load(DAY_1, table).check("silver/items", "latest_file")
+    assert f"{newer}.csv may be the newest" in warning.summary

@@ -1,7 +1,11 @@
 """A table's version follows what its functions ask of the engine, and nothing else."""
 
+import functools
 import importlib
+import json
+import linecache
 import os
+import sqlite3
 import subprocess
 import sys
 import textwrap
@@ -13,6 +17,7 @@ from pyspark.sql import functions as F
 
 import medallion_assets as ma
 from medallion_assets.declarations.project import Project
+from medallion_assets.declarations.python_logic import python_logic
 from medallion_assets.layers.gold.state import StoredGold
 from medallion_assets.layers.logic import plan_version
 from medallion_assets.layers.sources import Sources
@@ -255,3 +260,28 @@ def test_gold_that_reads_the_clock_is_due_each_day(loaded, monkeypatch, table, d
     tomorrow = loaded.run_of(table).project.today() + timedelta(days=1)
     monkeypatch.setattr(Project, "today", lambda self: tomorrow)
     assert (version(loaded, table) != before) == due
+
+
+def test_a_transform_that_returns_early_on_no_rows_still_has_its_constants_counted(lake):
+    def version(rate):
+        table = items(transform=lambda r: r if r.isEmpty() else r.withColumn("id", r.id * rate))
+        return plan_version(table, lake.run_of(table))
+
+    assert version(2) == version(2) != version(3)
+
+
+def test_code_that_reaches_outside_through_a_library_cannot_be_fingerprinted(tmp_path):
+    (file := tmp_path / "rate").write_text("2")
+    assert python_logic(lambda text: json.loads(text)).complete
+    assert not python_logic(lambda: sqlite3.connect(os.environ["RATES"])).complete
+    assert not python_logic(lambda: linecache.getline(str(file), 1)).complete
+    assert not python_logic(lambda: importlib.import_module("config").RATE).complete
+
+
+def test_a_helper_that_is_chosen_by_type_counts():
+    def digest(rate):
+        helper = functools.singledispatch(lambda value: value)
+        helper.register(int, lambda value: value * rate)
+        return python_logic(lambda value: helper(value)).digest
+
+    assert digest(2) == digest(2) != digest(3)

@@ -36,6 +36,11 @@ def by_view(sales, stores):
 
 
 MIXING = {
+    "a shifted load_date": lambda s, t: s.select("id", "load_date").join(
+        s.select("id", F.date_add("load_date", 1).alias("load_date"), "amount"),
+        ["id", "load_date"],
+        "left",
+    ),
     "running sum": lambda s, t: summed(s, "load_date").withColumn(
         "sum", F.sum("total").over(Window.orderBy("load_date"))
     ),

@@ -98,6 +98,7 @@ class _Tracer:
     def __init__(self, plan: Step) -> None:
         self.use = DateUse()
         self._filters = [step.text for step in plan.walk() if step.kind == "Filter"]
+        self._computes_from_date = False
         self._named_queries: dict[str, _Dates] = {}
 
     def follow(self, step: Step) -> _Dates:
@@ -129,6 +130,7 @@ class _Tracer:
         match step.kind:
             case "Project" | "Projection":
                 copies = _copies(_list_after("[" if step.kind == "Project" else ": ", text), dates)
+                self._computes_from_date |= bool(dates.keys() & _numbers(text) and not copies)
                 reworked = dates.keys() & _numbers(text) or LOAD_DATE in text  # as out of a struct
                 return self._unsure(_LOST) if reworked and not copies else copies
             case "Aggregate" if not _OPAQUE_GROUPING.search(text):
@@ -170,6 +172,8 @@ class _Tracer:
         if on_dates(text):
             doubtful = re.search(r"\b(OR|NOT(?! DISTINCT)|CASE|if)\b", text)
             return self._unsure(dates) if doubtful else dates
+        if _is_lost(dates) and self._computes_from_date:
+            self._mixes(f"it joins its first input to itself, by a date made from {LOAD_DATE}")
         if _is_lost(dates) or any(map(on_dates, self._filters)):
             return self._unsure(dates)
         self._mixes(f"it joins its first input to itself, and not on {LOAD_DATE}")

@@ -43,11 +43,10 @@ def landed_files(table: Bronze, ledger: Ledger, run: Run) -> list[LandedFile]:
     return list(map(checked, find_files(run.landing, table)))
 
 
-def misdated(table: Bronze, ledger: Ledger, run: Run) -> dict[int, date]:
+def misdated(table: Bronze, ledger: Ledger) -> dict[int, date]:
     """The deliveries whose path gives another load date, now that `date_pattern=` has changed."""
-    start, today = run.project.start, run.project.today()
     dates = ((each, date_in(each.path, table.date_pattern)) for each in ledger.deliveries)
-    return {d.id: day for d, day in dates if day and day != d.load_date and start <= day <= today}
+    return {d.id: day for d, day in dates if day and day != d.load_date}
 
 
 def unread_files(

@@ -31,7 +31,7 @@ def load_bronze(table: Bronze, load_date: date, run: Run) -> list[LoadReport]:
             stored = repair(table, stored, stage, run)
         elif stored.rebuilding:
             stored = run.lakehouse.open(table.asset)
-        if moves := misdated(table, Ledger.of(stored), run):
+        if moves := misdated(table, Ledger.of(stored)):
             stored = _move_deliveries(stored, moves, stage)
         stored = _deliver_due_files(table, load_date, stored, stage, run)
     others = {day for day in {*before.rows, *stored.rows} if before.rows[day] != stored.rows[day]}

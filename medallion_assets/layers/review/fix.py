@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -14,13 +14,14 @@ from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.errors import MedallionError
 from medallion_assets.lakehouse.corrections_log import Correction, record_corrections
+from medallion_assets.layers.bronze.binding import Cell
 from medallion_assets.layers.bronze.ledger import Delivery
 from medallion_assets.layers.refusals import require_nothing_lost
 from medallion_assets.layers.review import spreadsheet_text
 from medallion_assets.layers.review.edited_file import EditedFile, read_edited
 from medallion_assets.layers.review.export import DISCARD, EXPORT
 from medallion_assets.layers.run import Run
-from medallion_assets.layers.silver.arrivals import read_arrivals
+from medallion_assets.layers.silver.arrivals import filled_cells, read_arrivals
 from medallion_assets.layers.silver.corrections import Cells, Corrections, placed_on
 from medallion_assets.layers.silver.state import StoredSilver
 from medallion_assets.quality.frames import col, records
@@ -44,7 +45,7 @@ class Fix:
             return None
         return (
             f"The file lacks {self.left_standing:,} correction(s) made since it was exported, and "
-            "they stand. To undo one, put its old value under its _row_id in a file with no "
+            "they stand. To undo one, give its old value in a file with no "
             f"{EXPORT} column."
         )
 
@@ -53,6 +54,7 @@ class _Arrived(NamedTuple):
     """A row's text in bronze."""
 
     delivery: Delivery
+    number: int
     suffix: str
     cells: Cells
 
@@ -92,6 +94,7 @@ class _Editing:
             stored, {row[names.ROW_ID].strip() for row in edited.rows.values()}
         )
         self._corrected = functools.cache(self._corrected_cells)
+        self._filled = functools.cache(self._filled_cells)
 
     def fix(self) -> Fix:
         edits = [edit for edit in self._edits() if self._changes_something(edit)]
@@ -121,7 +124,16 @@ class _Editing:
             corrected_by=self._author,
             corrected_at=self._now,
         )
-        return placed_on(correction, self._arrived[edit.row_id].delivery, self._stored.feed)
+        row = self._arrived[edit.row_id]
+        placed = placed_on(correction, row.delivery, self._stored.feed)
+        cell = self._filled(row.delivery, edit.column).get(row.number)
+        return replace(placed, cell=str(cell)) if cell else placed
+
+    def _filled_cells(self, delivery: Delivery, name: str) -> dict[int, Cell]:
+        column = next((each for each in self._stored.table.columns if each.name == name), None)
+        rows = [each.number for each in self._arrived.values() if each.delivery is delivery]
+        stored = self._stored
+        return filled_cells(stored.bronze, stored.feed, delivery, column, rows) if column else {}
 
     def _changes_something(self, edit: _Edit) -> bool:
         now = self._cells(edit.row_id).get(edit.column) or ""
@@ -231,8 +243,11 @@ def _arrived(stored: StoredSilver, row_ids: Collection[str]) -> dict[str, _Arriv
     return {
         row[names.ROW_ID]: _Arrived(
             stored.ledger.by_id[row[names.DELIVERY]],
+            row[names.SOURCE_ROW],
             suffixes.get(row[names.DELIVERY], ""),
             {name: str(row[name] or "") for name in shown},
         )
-        for row in records(rows.select(names.ROW_ID, names.DELIVERY, *map(col, shown)))
+        for row in records(
+            rows.select(names.ROW_ID, names.DELIVERY, names.SOURCE_ROW, *map(col, shown))
+        )
     }

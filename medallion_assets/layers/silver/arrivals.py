@@ -1,7 +1,7 @@
 """The bronze rows of some deliveries, under a silver table's column names."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -13,7 +13,7 @@ from medallion_assets.lakehouse.snapshot import Snapshot
 from medallion_assets.layers.bronze.binding import Cell
 from medallion_assets.layers.bronze.ledger import Delivery
 from medallion_assets.layers.silver.deliveries import Feed
-from medallion_assets.quality.frames import col, delivered_in
+from medallion_assets.quality.frames import col, delivered_in, records
 from medallion_assets.quality.parsing.json_text import pick
 from medallion_assets.quality.parsing.nulls import present
 
@@ -84,6 +84,23 @@ def _first_value(
     text = F.coalesce(*filled, texts[0])
     lacking = present(column, table, text).isNull()
     return text, F.when(lacking, F.coalesce(*faults)) if faults else None
+
+
+def filled_cells(
+    bronze: Snapshot, feed: Feed, delivery: Delivery, column: declared.Column, rows: Collection[int]
+) -> dict[int, Cell]:
+    """For rows of a column with several sources, by number, the cell that gave the value."""
+    cells = feed.binding(delivery).sources.get(column.name, ())
+    if len(cells) < 2:
+        return {}
+    texts = (_first_value([cell], column, feed.table)[0] for cell in cells)
+    filled = (present(column, feed.table, text).isNotNull() for text in texts)
+    first = F.coalesce(*(F.when(test, at) for at, test in enumerate(filled)), F.lit(0))
+    wanted = F.expr(f"{names.SOURCE_ROW} IN ({', '.join(map(str, rows))})")
+    found = (
+        bronze_rows(bronze, [delivery]).where(wanted).select(names.SOURCE_ROW, first.alias("at"))
+    )
+    return {row[names.SOURCE_ROW]: cells[row["at"]] for row in records(found)}
 
 
 def _row_id(suffixes: Mapping[int, str]) -> Column:

@@ -75,11 +75,13 @@ class Feed:
 
     def select(self, admitted: Collection[int], lying: Mapping[date, Sequence[str]]) -> Selection:
         """What counts among the `admitted` deliveries. `lying` is the admitted part of that."""
-        current = self._newest_versions([each for each in self.in_order if each.id in admitted])
+        void = {i for ids in self._put_back if all(i in admitted for i in ids) for i in ids[1:]}
+        taken = [each for each in self.in_order if each.id in admitted and each.id not in void]
+        current = self._newest_versions(taken)
         if self.table.mode == "snapshot":
             current = self._newest_snapshot(current, lying)
         elif self.table.mode == "accumulate":  # an unusable file gives way to its next version
-            last = {(d.path, d.load_date): d.id for d in self.in_order if d.id in admitted}
+            last = {(d.path, d.load_date): d.id for d in taken}
             current = [
                 d for d in current if last[d.path, d.load_date] == d.id or not self.problem(d)
             ]
@@ -95,7 +97,9 @@ class Feed:
     def versioned(self) -> dict[int, int]:
         """For each delivery, the first of the deliveries that are versions of one another."""
         firsts: dict[object, int] = {}
-        found, last_usable = {}, dict[str, Delivery]()
+        found: dict[int, int] = {}
+        originals = {ids[-1]: ids[0] for ids in self._put_back}
+        put_back: dict[object, int] = {}
         for each in self.in_order:
             keys: list[object] = [(each.path, each.load_date)]
             if self.table.mode == "latest":
@@ -105,14 +109,32 @@ class Feed:
             elif self.table.mode == "accumulate":
                 keys = [(each.path, each.digest, self.ledger.copy_numbers[each.id])]
             found[each.id] = next((firsts[key] for key in keys if key in firsts), each.id)
-            if not self._own_problem(each) and not self.is_blank(each):
-                # Put back after a version that was unusable, it brings no more rows.
-                last = last_usable.get(each.path)
-                if self.table.mode == "accumulate" and last and last.digest == each.digest:
-                    found[each.id] = found[last.id]
-                last_usable[each.path] = each
+            # Read anew, a file that was put back is a version of the one that it stands for.
+            copy = each.path, each.digest, self.ledger.copy_numbers[each.id]
+            if copy in put_back:
+                found[each.id] = put_back[copy]
+            elif each.id in originals:
+                put_back[copy] = found[originals[each.id]]
             firsts |= dict.fromkeys(keys, found[each.id])
         return found
+
+    @cached_property
+    def _put_back(self) -> list[list[int]]:
+        """Each run of a usable file, bad versions of it, and the same bytes again.
+
+        All but the first are as if they had never come, so a sender's outage changes nothing.
+        """
+        runs, since_usable = [], dict[str, list[Delivery]]()
+        for each in self.ledger.deliveries:
+            earlier = since_usable.get(each.path)
+            if self._own_problem(each) or self.is_blank(each):
+                since_usable[each.path] = [*earlier, each] if earlier else []
+            elif earlier and earlier[1:] and _content(earlier[0]) == _content(each):
+                runs.append([delivery.id for delivery in (*earlier, each)])
+                since_usable[each.path] = earlier[:1]
+            else:
+                since_usable[each.path] = [each]
+        return runs
 
     @cached_property
     def in_order(self) -> list[Delivery]:
@@ -165,7 +187,7 @@ class Feed:
 
     def _copies(self, current: list[Delivery]) -> dict[int, Delivery]:
         def content(delivery: Delivery) -> object:
-            return delivery.digest, delivery.reading, self.problem(delivery) is None
+            return _content(delivery), self.problem(delivery) is None
 
         # Under a key the last copy wins anyway, so a file sent again restores its values.
         filled = [each for each in current if each.rows]
@@ -175,12 +197,12 @@ class Feed:
 
     def _suffixes(self, live: Iterable[Delivery]) -> dict[int, str]:
         filled = [each for each in live if each.rows]
-        sharing = Counter((each.digest, each.reading) for each in filled)
+        sharing = Counter(map(_content, filled))
         suffixes = {}
         for each in filled:
             first = next(old for old in self.ledger.by_digest[each.digest] if old.rows)
             marks: list[object] = [] if each.reading == first.reading else [each.reading]
-            if sharing[each.digest, each.reading] > 1:
+            if sharing[_content(each)] > 1:
                 marks += [each.path, each.load_date, self.ledger.copy_numbers[each.id]]
             if marks:
                 suffixes[each.id] = f"-{fingerprint(*marks)}"
@@ -208,6 +230,11 @@ class Feed:
         if filled and all(map(self.problem, filled)):
             problem = self.problem(filled[-1])
             raise LoadError(f"{problem} The table is declared at {self.table.origin}.")
+
+
+def _content(delivery: Delivery) -> tuple[str, str]:
+    """Equal for deliveries that have the same rows."""
+    return delivery.digest, delivery.reading
 
 
 def unreadable(delivery: Delivery) -> str:

@@ -58,7 +58,7 @@ def draft_silver(stored: StoredSilver, plan: Plan, load_date: date, stage: Stage
     table = stored.table
     verdicts = judge_deliveries(stored, plan, stage)
     judged, quarantine = verdicts.rows, verdicts.quarantine
-    rows = silver_rows.as_reserved(judged.frame)
+    rows = silver_rows.as_reserved(judged.frame, stored.table)
     if silver_rows.as_published(rows, table).schema.toNullable() != stored.run.schemas[table]:
         raise LoadError("transform= must give the same columns whatever the rows are.")
     good = rows.where(~col(REJECTED))
@@ -127,7 +127,10 @@ def _loads(stored: StoredSilver, plan: Plan, load_date: date, good: DataFrame) -
 
 
 def _find_moves(stored: StoredSilver, plan: Plan, judged: Staged, stage: Stage) -> Staged:
-    table, good = stored.table, silver_rows.as_reserved(judged.frame).where(~col(REJECTED))
+    table, good = (
+        stored.table,
+        silver_rows.as_reserved(judged.frame, stored.table).where(~col(REJECTED)),
+    )
     if not table.key and not table.distinct:
         return stage.nothing(good.schema)
 

@@ -21,7 +21,7 @@ from medallion_assets.quality.frames import col, union
 from medallion_assets.quality.parsing.habits import Habits, has_unusual_values, survey
 from medallion_assets.quality.parsing.parse_columns import parse_columns
 from medallion_assets.quality.silver_rows import as_quarantined, judge_rows
-from medallion_assets.quality.transform import transform
+from medallion_assets.quality.transform import fetches_rows, transform
 
 _LARGE_LOAD = 200_000
 _ROWS_PEEKED_AT = 1_000
@@ -80,7 +80,7 @@ def _transformed(typed: DataFrame, table: Silver, days: Set[date], stage: Stage)
     if table.transform is None or len(days) < 2:
         return transform(typed, table)
     blank = stage.nothing(typed.schema).frame
-    if is_row_by_row(transform(traced(blank), table)):
+    if not fetches_rows(blank, table) and is_row_by_row(transform(traced(blank), table)):
         return transform(typed, table)
     each_day = ((day, typed.where(col(names.LOAD_DATE) == F.lit(day))) for day in sorted(days))
     return union(stage.write(transform(rows, table), on=[day]).frame for day, rows in each_day)

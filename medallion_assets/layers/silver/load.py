@@ -201,6 +201,7 @@ def _publish(stored: StoredSilver, plan: Plan, draft: Draft) -> None:
         shape=stored.shape,
         source=stored.bronze.id,
         reads_origin=stored.reads_origin,
+        last_fix=stored.corrections.last_fix,
         loads=plan.loads,
         parents=stored.parents,
         epoch=uuid.uuid4().hex if may_lose_keys or not stored.state.epoch else stored.state.epoch,

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from medallion_assets.declarations import checks, names
@@ -19,6 +19,9 @@ from medallion_assets.quality.tally import sample_columns
 
 _IDENTITY = "_identity"
 _FILES_NAMED = 3
+IF_SENT_IN_ERROR = (
+    "If a file was sent in error, replace it, or remove it and `medallion forget` it."
+)
 
 
 def how_to_consent(asset: str) -> str:
@@ -85,7 +88,8 @@ def shrinkage(
         causes.append(f"the rows of {some_paths(superseded)} would go{instead}")
     reason = (
         f"The table would shrink from {before:,} rows to {rows_after:,}"
-        f"{': ' if causes else ''}{'; '.join(causes)}. If that is right, let it through with "
+        f"{': ' if causes else ''}{'; '.join(causes)}. {IF_SENT_IN_ERROR} If the loss is right, "
+        "let it through with "
         f"{how_to_consent(stored.table.asset)}, or raise max_loss="
     )
     return replace(result, check=replace(check, reason=reason), samples=tuple(samples))
@@ -147,10 +151,15 @@ def _is_replaced(old: Delivery, stored: StoredSilver, plan: Plan) -> bool:
 def _repeating_files(
     stored: StoredSilver, plan: Plan, good: DataFrame
 ) -> Iterator[tuple[date, str]]:
-    files = [each for each in plan.selection.live.values() if each.rows]
+    # Copies that are live count on purpose, since the transform tells them apart.
+    files = list({each.digest: each for each in plan.selection.live.values() if each.rows}.values())
     if len(files) < 2 or not _newly_live(stored, plan):
         return
-    identity = hash_of(good, _comparable_columns(stored, good, good)).alias(_IDENTITY)
+    compared = _comparable_columns(stored, good, good)
+    good = good.where(delivered_in([each.id for each in files]))
+    if not stored.table.key:
+        good = _without_file_names(good, compared)
+    identity = hash_of(good, compared).alias(_IDENTITY)
     claims = good.select(identity, names.DELIVERY).distinct()
     sizes = [row["count"] for row in records(claims.groupBy(names.DELIVERY).count())]
     repeats = sum(sizes) - claims.select(_IDENTITY).distinct().count()
@@ -162,8 +171,23 @@ def _repeating_files(
             f"{repeats:,} rows are in another of them too, by "
             f"{'key' if stored.table.key else 'value'}. Taken together, rows would be doubled, or "
             'deleted ones would stay. If each is the whole table, declare mode="latest". If they '
-            f"are its parts, let them through with {how_to_consent(stored.table.asset)}.",
+            f"are its parts, let them through with {how_to_consent(stored.table.asset)}. "
+            f"{IF_SENT_IN_ERROR}",
         )
+
+
+def _without_file_names(rows: DataFrame, columns: Collection[str]) -> DataFrame:
+    """A column that only records a row's file does not make it another row."""
+
+    def names_file(name: str) -> Column:
+        return col(name).contains(".") & col(names.SOURCE_FILE).endswith(col(name))
+
+    texts = [name for name, kind in rows.dtypes if kind == "string" and name in columns]
+    return (
+        rows.withColumns({name: F.when(~names_file(name), col(name)) for name in texts})
+        if texts
+        else rows
+    )
 
 
 def _comparable_columns(stored: StoredSilver, one: DataFrame, other: DataFrame) -> list[str]:

@@ -1,6 +1,7 @@
-"""The warnings about a load's files: headings that came or went, and copies that were skipped."""
+"""The warnings about a load's files: headings that came or went, and files passed over."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -33,6 +34,27 @@ def skipped_copies(stored: StoredSilver, plan: Plan, day: date) -> CheckResult:
     return _result(checks.COPIES, len(taken), notices)
 
 
+def latest_file(stored: StoredSilver, plan: Plan, day: date) -> CheckResult:
+    """Paths sort as text, which puts `10.csv` before `9.csv`, and `a (1).csv` before `a.csv`."""
+
+    def by_number(delivery: Delivery) -> str:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(30), delivery.path)
+
+    taken = stored.known(plan.loads[day].deliveries if day in plan.loads else ())
+    usable = [d for d in taken if stored.table.mode == "latest" and not stored.feed.problem(d)]
+    notices = {
+        each.path: f"{each.path} may be the newest, but {last.path} sorts after it and counts. "
+        "Name the files so that they sort by time"
+        for last in usable
+        if last.id in plan.selection.live
+        for each in usable
+        if each.digest != last.digest
+        and each.path != last.path
+        and (each.id > last.id or by_number(each) > by_number(last))
+    }
+    return _result(checks.LATEST_FILE, len(taken), notices)
+
+
 def changed_headings(stored: StoredSilver, plan: Plan) -> dict[date, CheckResult]:
     """Each file that counts is held against the usable delivery before it."""
     feed, live = stored.feed, plan.live_on(plan.judged)
@@ -49,7 +71,8 @@ def changed_headings(stored: StoredSilver, plan: Plan) -> dict[date, CheckResult
         changes = [_listed("new", after, before), _listed("gone", before, after)]
         if any(changes):
             said = "; ".join(filter(None, changes))
-            notices[new.load_date][new.path] = f"{new.path} differs from {old.path}: {said}"
+            other = "its earlier version" if old.path == new.path else old.path
+            notices[new.load_date][new.path] = f"{new.path} differs from {other}: {said}"
     files = [each.load_date for each in live]
     return {day: _result(checks.HEADINGS, files.count(day), notices[day]) for day in plan.judged}
 

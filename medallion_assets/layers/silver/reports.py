@@ -15,7 +15,7 @@ from medallion_assets.lakehouse.staging import Staged
 from medallion_assets.layers.silver.accounting import accounting, identity
 from medallion_assets.layers.silver.arrivals import bronze_rows
 from medallion_assets.layers.silver.losses import how_to_consent
-from medallion_assets.layers.silver.notices import changed_headings, skipped_copies
+from medallion_assets.layers.silver.notices import changed_headings, latest_file, skipped_copies
 from medallion_assets.layers.silver.planning import Plan
 from medallion_assets.layers.silver.state import StoredSilver
 from medallion_assets.quality.deduplicate import CONFLICTING, PROMOTED
@@ -57,6 +57,7 @@ def report_dates(
                 stored, plan, day, piles.judged.frame, counts, sums[day]
             ),
             names.HEADINGS_CHECK: headings[day],
+            names.LATEST_FILE_CHECK: latest_file(stored, plan, day),
             names.COPIES_CHECK: skipped_copies(stored, plan, day),
             names.MAX_REJECTED_CHECK: _max_rejected(stored, sums[day], offences, day),
             names.SNAPSHOT_CHECK: _whole_snapshot(stored, plan, day),

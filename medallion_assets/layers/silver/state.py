@@ -58,6 +58,7 @@ class SilverState(BaseModel, frozen=True):
         shape: The fingerprint of the options that no two load dates may differ in.
         source: The Delta identifier of the bronze table, which a rename keeps.
         reads_origin: Whether the transform read a row's file or load date.
+        last_fix: The number of the last fix that the corrections held.
         parents: The revision of each table that the rules read.
         epoch: Changes whenever a key may have left the table, so that while it stands children
             need to look at their orphans only.
@@ -70,6 +71,7 @@ class SilverState(BaseModel, frozen=True):
     shape: str = ""
     source: str = ""
     reads_origin: bool = False
+    last_fix: int = 0
     loads: dict[date, Load] = {}
     parents: dict[str, int] = {}
     epoch: str = ""
@@ -149,6 +151,12 @@ class StoredSilver:
     @cached_property
     def corrections(self) -> Corrections:
         return Corrections(self.feed, list(map(self._with_cell, self._logged_corrections)))
+
+    @property
+    def lacks_corrections(self) -> bool:
+        """Whether their log holds less than it did."""
+        corrected = any(load.corrections for load in self.state.loads.values())
+        return self.corrections.last_fix < max(self.state.last_fix, corrected)
 
     def upgrade_corrections(self) -> None:
         """Stores the cells of format 1's corrections, while their columns keep their names."""

@@ -29,10 +29,12 @@ class Journey:
     Attributes:
         withheld: Readable columns that this call goes without, to learn whether it needs them.
         losses: Why some frame went on without the carrier. That is no fault in a lookup.
+        actions: The calls by which it fetched rows or figures into Python.
     """
 
     withheld: tuple[str, ...] = ()
     losses: list[str] = field(default_factory=list)
+    actions: list[str] = field(default_factory=list)
 
     @property
     def readable(self) -> list[str]:

@@ -225,6 +225,15 @@ def _leaving(
     return getattr(bare(frame), method)(*map(bare, args), **named)
 
 
+def _action(
+    method: str, step: Step | None, journey: Journey, frame: DataFrame, /, *args: Any, **kwargs: Any
+) -> Any:
+    journey.actions.append(method)
+    if step:
+        return step(journey, frame, *args, **kwargs)
+    return getattr(frame, method)(*args, **kwargs)
+
+
 def _listed(given: tuple[Any, ...]) -> Iterable[Any]:
     return given[0] if len(given) == 1 and isinstance(given[0], list | tuple) else given
 
@@ -291,3 +300,8 @@ FRAME_STEPS: dict[str, Step] = {
         for name in methods.split()
     },
 }
+_ACTIONS = (
+    "collect toPandas toArrow toLocalIterator first head take tail count isEmpty approxQuantile "
+    "corr cov"
+)
+FRAME_STEPS |= {name: partial(_action, name, FRAME_STEPS.get(name)) for name in _ACTIONS.split()}
