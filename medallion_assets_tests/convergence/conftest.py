@@ -1,3 +1,3 @@
 import pytest
 
-pytest.register_assert_rewrite("medallion_assets_tests.convergence.pipeline")
+pytest.register_assert_rewrite(f"{__package__}.comparison", f"{__package__}.history")

@@ -10,8 +10,10 @@ from random import Random
 
 import pytest
 
-from medallion_assets_tests.convergence import EFFORT, pipeline, worker
-from medallion_assets_tests.convergence.model import Delivery, Values
+from medallion_assets_tests.convergence import EFFORT, worker
+from medallion_assets_tests.convergence.comparison import assert_equal_to_model, stored
+from medallion_assets_tests.convergence.model.files import File
+from medallion_assets_tests.convergence.model.world import World
 from medallion_assets_tests.lake import DAY_1, DAY_2, DAY_3, DAY_4, REPOSITORY
 
 DAYS = (DAY_1, DAY_2, DAY_3, DAY_4)
@@ -61,22 +63,22 @@ class Supplier:
     def __init__(self, lake):
         self.lake = lake
         self.random = Random(0)
-        self.deliveries = []
+        self.world = World(*worker.PROJECT)
 
     def deliver(self, day):
         below = self.random.randrange
-        rows = tuple(Values(below(40), below(3), below(5), below(9)) for _ in range(30))
-        self.deliveries.append(Delivery(day, f"items/{day}.csv", rows))
-        pipeline.land(self.lake, self.deliveries[-1].path, rows)
+        lines = (f"{below(40)},{below(3)},{below(5)},{below(9)}" for _ in range(30))
+        path, file = f"items/{day}.csv", File(" ".join(lines))
+        self.lake.deliver(path, file.content)
+        self.world.land(path, file)
+        self.world.run(day)
 
     def assert_converged(self):
-        pipeline.assert_equal_to_model(self.lake, *worker.PROJECT, {"items": self.deliveries})
+        assert_equal_to_model(self.lake, self.world)
 
 
 def contents(lake):
-    return {
-        asset: pipeline.stored(lake, asset, *lake.table(asset).column_names) for asset in PUBLISHED
-    }
+    return {asset: stored(lake, asset) for asset in PUBLISHED}
 
 
 def assert_whole(lake, interrupted, before):

@@ -6,11 +6,11 @@ from datetime import date
 
 from medallion_assets.errors import LoadError
 from medallion_assets.layers.validate import validate
-from medallion_assets_tests.convergence.model import Limits, Shape
+from medallion_assets_tests.convergence.model.shapes import Shape
 from medallion_assets_tests.convergence.pipeline import BOTH_GOLDS, declare
 from medallion_assets_tests.lake import Lake
 
-PROJECT = (Shape(key=True, sequence=True),), Limits(), BOTH_GOLDS
+PROJECT = (Shape(key=True, sequence=True),), BOTH_GOLDS
 
 if __name__ == "__main__":
     lake, tables = Lake(sys.argv[1]), declare(*PROJECT)

@@ -1,0 +1,1 @@
+"""What the manual says the tables hold, worked out in plain Python and without the product."""
