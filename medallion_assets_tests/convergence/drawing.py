@@ -195,6 +195,8 @@ class Story:
         rows = [*kept, *rejected, *rejected]
         if rows := [r for r in rows if files.count((r.delivery.day, r.delivery.file)) == 1]:
             self._correct_row(row := self._choose(rows))
+            if self._chance(0.5):
+                self._settle()
             # What a correction has to outlast.
             if self._chance(0.25):
                 self._interrupt(name, row.delivery)
@@ -223,6 +225,7 @@ class Story:
             other("least", [0, 1, 3]),
             other("mode", MODES),
             other("mode", MODES),
+            other("transform", [None] if shape.transform else TRANSFORMS),
             other("transform", [None] if shape.transform else TRANSFORMS),
             other("amount", ["amount", "price"]),
             other("since", [self._day(), *[self.world.today + timedelta(days=1)] * 2, None]),
