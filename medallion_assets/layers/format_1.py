@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import hashlib
 import inspect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Set
 from datetime import date
 from decimal import Decimal
@@ -15,13 +15,18 @@ from medallion_assets.declarations.tables import Table
 
 
 def ledger(state: dict[str, Any]) -> dict[str, Any]:
-    """It knew no readings, and named a snapshot's unchanged files `beside` the changed ones."""
+    """It knew no readings or copies, and listed a snapshot's unchanged files under `beside`."""
     by_id = {each["id"]: dict(each) for each in state.get("deliveries", ())}
     readings: dict[object, str] = {}
     newest: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    latest: dict[str, str] = {}
+    times: Counter[tuple[str, str]] = Counter()
     for each in by_id.values():
         alike = each["digest"], each["header"], each["rows"]
         each["reading"] = readings.setdefault(alike, each["options"])
+        path, digest = each["path"], each["digest"]
+        times[path, digest] += latest.get(path) != digest
+        each["copy_number"], latest[path] = times[path, digest] - 1, digest
         newest[each["load_date"]][each["path"]] = each
     lying = {}
     for day, files in newest.items():

@@ -1,9 +1,5 @@
 """Short histories that once ended in other tables than a rebuild gives."""
 
-import faulthandler
-import multiprocessing
-import time
-
 import pytest
 
 import medallion_assets as ma
@@ -11,7 +7,7 @@ from medallion_assets_tests.convergence.history import History
 from medallion_assets_tests.convergence.model.files import File
 from medallion_assets_tests.convergence.model.shapes import Shape
 from medallion_assets_tests.examples import items, total_of
-from medallion_assets_tests.lake import DAY_1, DAY_2, Lake
+from medallion_assets_tests.lake import DAY_1, DAY_2
 
 
 def test_gold_that_loses_its_last_drop_rule_empties_its_quarantine(lake):
@@ -25,11 +21,6 @@ def test_gold_that_loses_its_last_drop_rule_empties_its_quarantine(lake):
     assert lake.rows("quarantine/total", "amount") == []
 
 
-def known_fault(reason):
-    return pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason)
-
-
-@known_fault("versions of one path and load date are ranked by row number, not by arrival")
 def test_under_accumulate_the_later_version_of_a_file_wins_a_key(lake, monkeypatch):
     history = History(lake, monkeypatch, [Shape(key=True, mode="accumulate")])
     history.land("items/events.csv", File("2,,1,1 1,,1,1"))
@@ -38,7 +29,6 @@ def test_under_accumulate_the_later_version_of_a_file_wins_a_key(lake, monkeypat
     history.settle()
 
 
-@known_fault("the file that is put back gets a new copy number")
 @pytest.mark.parametrize(
     "shape",
     [Shape(mode="accumulate"), Shape(mode="append", transform="with_file")],
@@ -55,7 +45,6 @@ def test_a_correction_outlasts_an_unusable_version_of_its_file(lake, monkeypatch
     history.settle()
 
 
-@known_fault("copies are numbered among the deliveries that are left")
 def test_forgetting_a_copy_moves_no_correction_to_another(lake, monkeypatch):
     history = History(lake, monkeypatch, [Shape(mode="accumulate")])
     for day, lines in [(DAY_1, "1,,1,1"), (DAY_2, "2,,1,1"), (DAY_2, "1,,1,1")]:
@@ -66,7 +55,6 @@ def test_forgetting_a_copy_moves_no_correction_to_another(lake, monkeypatch):
     history.settle()
 
 
-@known_fault("a corrected row counts as mended, though its file lacks a column")
 def test_a_correction_lets_no_row_of_an_unusable_file_through(lake, monkeypatch):
     history = History(lake, monkeypatch, [Shape(mode="append")])
     history.land(f"items/{DAY_1}/a.csv", File("1,,1,1"))
@@ -77,25 +65,10 @@ def test_a_correction_lets_no_row_of_an_unusable_file_through(lake, monkeypatch)
     history.settle()
 
 
-def fix_a_row_that_refers_to_its_own_table(root):
-    """Ends its process if that takes far longer than a replay, and before the memory is full."""
-    history = History(Lake(root), pytest.MonkeyPatch(), [Shape(key=True, parent="self")])
+@pytest.mark.timeout(60)
+def test_a_table_that_refers_to_itself_takes_a_correction(lake, monkeypatch):
+    history = History(lake, monkeypatch, [Shape(key=True, parent="self")])
     history.land("items/a.csv", File("1,,1,1 2,1,1,x"))
     history.settle()
-    began = time.monotonic()
-    history.replay("items")
-    patience = 8 * (time.monotonic() - began)
     history.fix("items/a.csv", DAY_2, 3, "amount", "3")
-    faulthandler.dump_traceback_later(patience, exit=True)
     history.settle()
-
-
-@pytest.mark.embedded_only
-@known_fault("the engine takes gigabytes over a load of two rows")
-def test_a_table_that_refers_to_itself_takes_a_correction(tmp_path):
-    process = multiprocessing.get_context("spawn").Process(
-        target=fix_a_row_that_refers_to_its_own_table, args=[tmp_path]
-    )
-    process.start()
-    process.join()
-    assert process.exitcode == 0

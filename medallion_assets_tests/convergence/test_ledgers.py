@@ -31,6 +31,7 @@ def ledger_of(bronze):
             signature="",
             options="",
             reading="",
+            copy_number=bronze.copies[number][1],
             header=list(HEADERS).index(file.form if file.form in HEADERS else "none"),
             rows=len(file.rows),
             error=file.form if file.form in ("web page", "unreadable") else None,

@@ -1,6 +1,6 @@
 """The files that a bronze table has received. It is committed with their rows."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from datetime import date
 from functools import cached_property
@@ -20,6 +20,7 @@ class Delivery(BaseModel, frozen=True):
         signature: The file's size and times when it was last seen with this content.
         options: The version of the options that it was read with.
         reading: The first `options` under which these bytes gave these very rows.
+        copy_number: How often its path had come with these bytes before. Reading anew is none.
         header: Its position in `Ledger.headers`.
         malformed: How many of its `rows` could not be split into columns.
         error: Why it has no rows, if it could not be read.
@@ -32,6 +33,7 @@ class Delivery(BaseModel, frozen=True):
     signature: str
     options: str
     reading: str
+    copy_number: int = 0
     header: int
     rows: int = 0
     malformed: int = 0
@@ -88,16 +90,6 @@ class Ledger(BaseModel, frozen=True):
         for delivery in self.deliveries:
             alike[delivery.digest].append(delivery)
         return dict(alike)
-
-    @cached_property
-    def copy_numbers(self) -> dict[int, int]:
-        """How often each delivery's path had come with its bytes before. Reading anew is none."""
-        numbers, last = {}, dict[str, str]()
-        seen: Counter[tuple[str, str]] = Counter()
-        for each in self.deliveries:
-            seen[each.path, each.digest] += last.get(each.path) != each.digest
-            numbers[each.id], last[each.path] = seen[each.path, each.digest] - 1, each.digest
-        return numbers
 
     @property
     def load_dates(self) -> set[date]:

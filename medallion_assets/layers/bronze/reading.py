@@ -73,11 +73,14 @@ def _enter(
     for entry, load_date in due.items():
         found, last = inspections[entry.path], ledger.latest.get(entry.path)
         signature = entry.signature if found.digest else ""  # one that would not open is retried
+        earlier = (d for d in ledger.by_digest.get(found.digest, ()) if d.path == entry.path)
+        copy_number = max((each.copy_number + 1 for each in earlier), default=0)
         if last and last.digest == found.digest:
             if (last.options, last.error) == (options, found.error):
                 deliveries[last.id] = last.model_copy(update={"signature": signature})
                 continue
-            load_date = last.load_date  # it did not come again; it is only read anew
+            # It did not come again, and is only read anew.
+            load_date, copy_number = last.load_date, last.copy_number
         headings = tuple(found.layout.header if found.layout else ())
         numeric = tuple(found.layout.numeric if found.layout else ())
         position = positions.setdefault((headings, numeric), len(headers))
@@ -92,6 +95,7 @@ def _enter(
             signature=signature,
             options=options,
             reading=options,
+            copy_number=copy_number,
             header=position,
             error=found.error,
         )

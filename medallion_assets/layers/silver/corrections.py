@@ -63,7 +63,11 @@ class Corrections:
         self, arrivals: DataFrame, deliveries: Iterable[Delivery], suffixes: Mapping[int, str]
     ) -> DataFrame:
         """A malformed row counts as mended for as long as it has been given a value."""
-        if not (rows := self.rows_of(deliveries, suffixes)):
+        rows: dict[str, Cells] = {}
+        for delivery in deliveries:
+            own = self.rows_of([delivery], suffixes).items()
+            rows |= {row: self._effective(cells, delivery) for row, cells in own}
+        if not rows:
             return arrivals
         edited = {name for cells in rows.values() for name in cells}
         values = [column.name for column in self._feed.table.columns if column.name in edited]
@@ -106,6 +110,14 @@ class Corrections:
             found[last.source_file or "a forgotten file", cause] += 1
         return [Lapsed(*why, count) for why, count in sorted(found.items())]
 
+    def _effective(self, cells: Cells, delivery: Delivery) -> Cells:
+        """A row of a file that lacks columns is mended only once each of them has a value."""
+        binding = self._feed.binding(delivery)
+        required = (c.name for c in self._feed.table.columns if c.is_required(delivery.load_date))
+        if all(name in binding.sources or cells.get(name) for name in required):
+            return cells
+        return {name: text for name, text in cells.items() if name == names.DISCARDED}
+
     def _placed(self, delivery: Delivery) -> list[tuple[Correction, list[str]]]:
         """The corrections of a delivery's rows, each with the columns that now read its cell."""
         if not (corrections := self._by_file.get(names.file_id(delivery.digest))):
@@ -117,7 +129,7 @@ class Corrections:
         for column in feed.table.columns:
             for cell in feed.binding(delivery).cell_names(column):
                 readers[cell].append(column.name)
-        copy = delivery.path, ledger.copy_numbers[delivery.id]
+        copy = delivery.path, delivery.copy_number
         return [
             (each, readers[each.cell or ""])
             for each in corrections
@@ -139,7 +151,7 @@ def placed_on(correction: Correction, delivery: Delivery, feed: Feed) -> Correct
     return replace(
         correction,
         source_file=delivery.path,
-        copy=feed.ledger.copy_numbers[delivery.id],
+        copy=delivery.copy_number,
         reading=delivery.options,
         cell=cell,
     )

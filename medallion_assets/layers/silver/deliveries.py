@@ -79,7 +79,7 @@ class Feed:
         taken = [each for each in self.in_order if each.id in admitted and each.id not in void]
         current = self._newest_versions(taken)
         if self.table.mode == "snapshot":
-            current = self._newest_snapshot(current, lying)
+            current = self._newest_snapshot(current, admitted, lying)
         elif self.table.mode == "accumulate":  # an unusable file gives way to its next version
             last = {(d.path, d.load_date): d.id for d in taken}
             current = [
@@ -107,10 +107,10 @@ class Feed:
             elif self.table.mode == "file":
                 keys = [*sorted(without_date(each.path, self.table.source.date_pattern))]
             elif self.table.mode == "accumulate":
-                keys = [(each.path, each.digest, self.ledger.copy_numbers[each.id])]
+                keys = [(each.path, each.digest, each.copy_number)]
             found[each.id] = next((firsts[key] for key in keys if key in firsts), each.id)
             # Read anew, a file that was put back is a version of the one that it stands for.
-            copy = each.path, each.digest, self.ledger.copy_numbers[each.id]
+            copy = each.path, each.digest, each.copy_number
             if copy in put_back:
                 found[each.id] = put_back[copy]
             elif each.id in originals:
@@ -170,18 +170,20 @@ class Feed:
         return [delivery for each in versions.values() for delivery in each]
 
     def _newest_snapshot(
-        self, current: list[Delivery], lying: Mapping[date, Sequence[str]]
+        self,
+        current: list[Delivery],
+        admitted: Collection[int],
+        lying: Mapping[date, Sequence[str]],
     ) -> list[Delivery]:
         """An unchanged undated file is not delivered again, yet is a part of later snapshots."""
-        pattern = self.table.source.date_pattern
-        for day in sorted({*lying, *(each.load_date for each in current)}, reverse=True):
-            listed = {path for path in lying.get(day, ()) if not date_in(path, pattern)}
+        pattern, ledger = self.table.source.date_pattern, self.ledger
+        for day in sorted({*lying, *ledger.by_date}, reverse=True):
+            sent = {ledger.by_id[i].path for i in ledger.by_date.get(day, ()) if i in admitted}
             last_sent = {d.path: d.load_date for d in current if d.load_date <= day}
-            undated = [
-                d for d in current if d.path in listed and last_sent.get(d.path) == d.load_date
-            ]
-            own = [each for each in current if each.load_date == day]
-            if files := undated + [d for d in own if not undated or date_in(d.path, pattern)]:
+            listed = {p for p in lying.get(day, ()) if p in last_sent and not date_in(p, pattern)}
+            paths = listed | {path for path in sent if not listed or date_in(path, pattern)}
+            newest = (d for d in current if last_sent.get(d.path) == d.load_date)
+            if files := [each for each in newest if each.path in paths]:
                 return files
         return []
 
@@ -203,7 +205,7 @@ class Feed:
             first = next(old for old in self.ledger.by_digest[each.digest] if old.rows)
             marks: list[object] = [] if each.reading == first.reading else [each.reading]
             if sharing[_content(each)] > 1:
-                marks += [each.path, each.load_date, self.ledger.copy_numbers[each.id]]
+                marks += [each.path, each.load_date, each.copy_number]
             if marks:
                 suffixes[each.id] = f"-{fingerprint(*marks)}"
         return suffixes

@@ -20,7 +20,7 @@ from medallion_assets.layers.silver.state import StoredSilver
 from medallion_assets.quality.frames import col, union
 from medallion_assets.quality.parsing.habits import Habits, has_unusual_values, survey
 from medallion_assets.quality.parsing.parse_columns import parse_columns
-from medallion_assets.quality.silver_rows import as_quarantined, judge_rows
+from medallion_assets.quality.silver_rows import as_quarantined, judge_rows, self_references
 from medallion_assets.quality.transform import fetches_rows, transform
 
 _LARGE_LOAD = 200_000
@@ -50,6 +50,9 @@ def judge_deliveries(stored: StoredSilver, plan: Plan, stage: Stage) -> Judged:
 
     def judged_with(habits: Habits) -> Judged:
         typed = _transformed(parse_columns(corrected, table, habits, hidden), table, days, stage)
+        if due and self_references(table):
+            # They are judged twice, and planning the typing twice over can take gigabytes.
+            typed = stage.write(typed, on=days).frame
         judged = judge_rows(typed, table, stored.sources.parents(table), datetime.now(UTC), hidden)
         rows = stage.write(judged, given=due, on=days)
         quarantine = stage.write(as_quarantined(rows.frame, table), given=rows.rows, on=days)

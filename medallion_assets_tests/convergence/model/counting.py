@@ -1,20 +1,21 @@
 """Which deliveries count."""
 
+from itertools import pairwise
+
 from medallion_assets_tests.convergence.model.files import date_in
 
 
 def counting(shape, bronze):
     """The deliveries that nothing supersedes, oldest first. Unusable ones are among them."""
-    deliveries, bad = sorted(bronze.deliveries), unusable(shape, bronze)
+    bad, outages = unusable(shape, bronze), _outages(shape, bronze)
+    deliveries = sorted(set(bronze.deliveries) - outages)
     if shape.mode == "snapshot":
-        deliveries = _newest_snapshot(bronze)
+        deliveries = _newest_snapshot(bronze, deliveries)
 
     def supersedes(new, old):
         if old in bad or new in bad:
             return old in bad and _are_versions(shape, new, old)
-        if shape.mode == "accumulate":
-            return copy_of(shape, bronze, new) == copy_of(shape, bronze, old)
-        return _are_versions(shape, new, old)
+        return shape.mode != "accumulate" and _are_versions(shape, new, old)
 
     live = [
         old
@@ -46,20 +47,16 @@ def has_the_columns(shape, delivery):
     return delivery.file.form in (["noted"] if needs_note else ["noted", "plain"])
 
 
-def copy_of(shape, bronze, delivery):
-    """Tells copies apart. Bytes that are put back after versions with no table are no new copy."""
-    versions = [
-        each
-        for each in sorted(bronze.deliveries)
-        if each < delivery and each.path == delivery.path
-        if each.day == delivery.day or shape.mode == "accumulate"
-        if has_the_columns(shape, each) == has_the_columns(shape, delivery)
-    ] + [delivery]
-    while versions[1:] and versions[-2].file == delivery.file:
-        versions.pop()
-    first = versions[-1]
-    alike = [each for each in versions if (each.day, each.file) == (first.day, first.file)]
-    return first.path, first.day, first.file, len(alike)
+def _outages(shape, bronze):
+    """Versions with no table, and the bytes that were then put back. They count for nothing."""
+    found = set()
+    for path in bronze.latest:
+        versions = [each for each in bronze.deliveries if each.path == path]
+        tables = [at for at, each in enumerate(versions) if has_the_columns(shape, each)]
+        for before, after in pairwise(tables):
+            if after > before + 1 and versions[before].file == versions[after].file:
+                found.update(versions[before + 1 : after + 1])
+    return found
 
 
 def _are_versions(shape, one, other):
@@ -74,10 +71,10 @@ def _without_date(path):
     return path.replace(str(date_in(path)), "DATE")
 
 
-def _newest_snapshot(bronze):
+def _newest_snapshot(bronze, deliveries):
     for day in sorted(bronze.days, reverse=True):
         undated = bronze.undated_on(day)
-        sent = (each for each in sorted(bronze.deliveries) if each.day <= day)
+        sent = (each for each in deliveries if each.day <= day)
         if files := [each for each in sent if date_in(each.path) == day or each.path in undated]:
             return files
     return []

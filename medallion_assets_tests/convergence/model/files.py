@@ -60,6 +60,7 @@ class Bronze:
         self.landed = {}
         self.deliveries = []
         self.lying = {}
+        self.copies = {}  # by a delivery's number, what tells it from others of its bytes
         self._arrivals = 0
 
     @property
@@ -78,6 +79,9 @@ class Bronze:
             is_known = path in latest and latest[path].file == file
             if (date_in(path) == day or path in undated) and not is_known:
                 self._arrivals += 1
+                same = (d for d in self.deliveries if (d.path, d.file) == (path, file))
+                times = max((self.copies[each.number][1] + 1 for each in same), default=0)
+                self.copies[self._arrivals] = path, times
                 self.deliveries.append(Delivery(day, path, self._arrivals, file))
                 new.add(path)
         if (feeds_snapshot or day in self.lying) and (undated & new or undated - last_snapshot):

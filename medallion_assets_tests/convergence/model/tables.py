@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from medallion_assets_tests.convergence.model.counting import copy_of, counting, unusable
+from medallion_assets_tests.convergence.model.counting import counting, unusable
 from medallion_assets_tests.convergence.model.files import Delivery
 
 
@@ -29,7 +29,7 @@ class Row(NamedTuple):
 
 
 class Correction(NamedTuple):
-    """`copy` is what `copy_of` gives. A discard is "yes" in the cell `_discard`."""
+    """`copy` tells copies of a file apart. A discard is "yes" in the cell `_discard`."""
 
     delivery: Delivery
     copy: tuple
@@ -73,10 +73,12 @@ def _arrivals(shape, bronze, corrections):
     for delivery in counting(shape, bronze):
         own = [each for each in corrections if each.delivery.file == delivery.file]
         if shape.every_copy_counts:
-            copy = copy_of(shape, bronze, delivery)
-            own = [each for each in own if each.delivery == delivery or each.copy == copy]
+            own = [each for each in own if each.copy == bronze.copies[delivery.number]]
         for number, cells in enumerate(delivery.file.rows, start=2):
-            cells |= {each.cell: each.text for each in own if each.number == number}
+            edits = {each.cell: each.text for each in own if each.number == number}
+            cells |= {
+                c: text for c, text in edits.items() if c == "_discard" or delivery not in bad
+            }
             fault = "types" if delivery in bad else None
             fault = "discarded" if cells.get("_discard") == "yes" else fault
             yield Row(delivery, number, _values(shape, delivery, cells), cells["amount"], fault)
@@ -120,8 +122,9 @@ def _winners(shape, rows):
 
 def files_repeat_each_other(shape, rows):
     by_file = defaultdict(set)
-    for row in rows:
-        by_file[row.delivery].add(row.values.id if shape.key else row.values)
+    for row in rows:  # a column that only names the file tells no rows apart
+        values = row.values._replace(origin=None) if shape.transform == "with_file" else row.values
+        by_file[row.delivery.file].add(values.id if shape.key else values)
     sizes = [len(each) for each in by_file.values()]
     repeats = sum(sizes) - len(set().union(*by_file.values()))
     return repeats * 2 > sum(sizes) - max(sizes, default=0)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from medallion_assets_tests.convergence.model import tables
-from medallion_assets_tests.convergence.model.counting import copy_of, counting, unusable
+from medallion_assets_tests.convergence.model.counting import counting, unusable
 from medallion_assets_tests.convergence.model.files import Bronze, date_in
 
 
@@ -64,7 +64,7 @@ class World:
     def fix(self, path, day, number, cell, text):
         name = table_of(path)
         delivery = self.counting_at(path, day)
-        copy = copy_of(self.shapes[name], self.bronze[name], delivery)
+        copy = self.bronze[name].copies[delivery.number]
         self.corrections[name].append(tables.Correction(delivery, copy, number, cell, text))
 
     def discard(self, path, day, number):
