@@ -29,7 +29,7 @@ class Block(BaseModel, frozen=True):
 
 class Blocks:
     def __init__(self, lakehouse: Lakehouse, asset: str, *, rebuilding: bool = False) -> None:
-        """A table that is `rebuilding` tries the date of a damaged block again."""
+        """A table that is `rebuilding` takes a damaged block for that of an unfinished load."""
         self.lakehouse = lakehouse
         self._asset = asset
         self._rebuilding = rebuilding
@@ -49,7 +49,8 @@ class Blocks:
             return Block.model_validate_json(self._root.read(path))
         except ValidationError:
             if self._rebuilding:
-                return Block(cause=UNFINISHED)
+                self._root.write(path, Block(cause=UNFINISHED).model_dump_json().encode())
+                return self._read(path)
             cause = f"The block file {path} of {self._asset} is unreadable"
             raise DamagedTableError(self._asset, cause) from None
 

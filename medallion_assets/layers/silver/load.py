@@ -142,12 +142,12 @@ def _publish_or_block(
 def _others_may_go_on(
     stored: StoredSilver, draft: Draft, dates: _Dates, culprits: set[date]
 ) -> bool:
-    """A replay or a full refresh is asked of every date, and the run's own is but one of them."""
+    """A replay is asked of every date, and a damaged table must be mended whichever is blocked."""
     run, wanted = stored.run, dates.asked | dates.retried | dates.stale
     # Where the state is lost, nothing could stand in for the rows of a date that is left out.
     irreplaceable = stored.silver.rows.keys() - stored.state.loads.keys()
     return (
-        (run.full_refresh or run.replay == stored.table.asset)
+        (run.replay == stored.table.asset or stored.is_damaged)
         and draft.rows_are_at_fault
         and bool(wanted & culprits and (wanted - culprits or dates.needed))
         and culprits.isdisjoint(irreplaceable)
@@ -182,7 +182,8 @@ def _block(
         error = stopped_by(draft.reports[each] for each in causes)
         stored.blocks.set(day, error, inputs_of(stored, day, plan), for_loss=draft.only_loses)
         reports[day] = replace(draft.reports[day], error=error)
-    if not draft.only_loses and not stored.run.full_refresh:
+    if not draft.only_loses and not stored.quarantine.damage:
+        stored.quarantine.rebuilding = False  # or the other dates' rows would go
         stored.quarantine = publish.replace(stored.quarantine, draft.quarantine, culprits)
     return reports
 

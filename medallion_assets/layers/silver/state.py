@@ -202,6 +202,11 @@ class StoredSilver:
         return self.silver.exists and (self.reshaped or retyped or self.run.full_refresh)
 
     @property
+    def is_damaged(self) -> bool:
+        """Only a full refresh gets this far with such a table."""
+        return any(each.damage for each in (self.silver, self.quarantine, self.reserve))
+
+    @property
     def source_id(self) -> str:
         return self._stored_state.source
 
