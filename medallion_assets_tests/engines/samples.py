@@ -36,9 +36,9 @@ def load(root, pipeline, *days):
         lake.load(date.fromisoformat(day), _PIPELINES[pipeline])
 
 
-def assert_same_tables(lake, other):
+def assert_same_tables(lake, other, but=()):
     assert _assets(lake) == _assets(other) != []
-    for asset in _assets(lake):
+    for asset in sorted(set(_assets(lake)) - set(but)):
         assert lake.delta(asset).schema() == other.delta(asset).schema(), asset
         ours, theirs = _rows(lake, asset), _rows(other, asset)
         assert list(ours - theirs)[:3] == list(theirs - ours)[:3] == [], asset

@@ -29,7 +29,8 @@ def test_the_sales_samples_whichever_engine_began_and_whichever_goes_on(tmp_path
             lakes.append(copy_of(begun, tmp_path / f"{first}-{second}"))
             successor.call(load, lakes[-1].root, "sales", "2025-01-15")
     for lake in lakes[1:]:
-        assert_same_tables(lakes[0], lake)
+        # Another engine counts as changed logic, so gold checks its earlier dates once more.
+        assert_same_tables(lakes[0], lake, but=["quality/results"])
 
 
 def test_the_public_sales_file(tmp_path, embedded, spark):

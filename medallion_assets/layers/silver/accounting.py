@@ -19,7 +19,8 @@ _PLACE = (names.DELIVERY, names.SOURCE_FILE, names.SOURCE_ROW)
 
 def identity() -> Column:
     """Its sum tells two sets of rows apart, even where one is lost and another doubled."""
-    return F.xxhash64(col(names.DELIVERY), col(names.SOURCE_ROW))
+    # Cut to 40 bits of either sign, so that it can be summed as an integer, which is quick.
+    return F.shiftright(F.xxhash64(col(names.DELIVERY), col(names.SOURCE_ROW)), 24)
 
 
 def accounting(

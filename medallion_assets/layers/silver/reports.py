@@ -19,7 +19,7 @@ from medallion_assets.layers.silver.notices import changed_headings, latest_file
 from medallion_assets.layers.silver.planning import Plan
 from medallion_assets.layers.silver.state import StoredSilver
 from medallion_assets.quality.deduplicate import CONFLICTING, PROMOTED
-from medallion_assets.quality.frames import any_of, col, delivered_in, records, total_of_hashes
+from medallion_assets.quality.frames import any_of, col, delivered_in, records
 from medallion_assets.quality.judge import REJECTED
 from medallion_assets.quality.silver_rows import values_of
 from medallion_assets.quality.tally import Offences, tally
@@ -81,10 +81,10 @@ def report_dates(
 def _count(stored: StoredSilver, plan: Plan, piles: Piles) -> Sums:
     sums: Sums = defaultdict(Counter)
 
-    def add(frame: DataFrame, *hashes: Column, **terms: Column) -> None:
+    def add(frame: DataFrame, **terms: Column) -> None:
         totals = (F.sum(term.cast("bigint")).alias(name) for name, term in terms.items())
-        for row in records(frame.groupBy(names.LOAD_DATE).agg(*hashes, *totals)):
-            sums[row.pop(names.LOAD_DATE)].update({name: int(n or 0) for name, n in row.items()})
+        for row in records(frame.groupBy(names.LOAD_DATE).agg(*totals)):
+            sums[row[names.LOAD_DATE]].update({name: row[name] or 0 for name in terms})
 
     feed = stored.feed
     loads = [plan.loads[day] for day in plan.judged & plan.loads.keys()]
@@ -94,7 +94,7 @@ def _count(stored: StoredSilver, plan: Plan, piles: Piles) -> Sums:
         live = delivered_in(live_ids)
         add(
             bronze_rows(stored.bronze, deliveries),
-            total_of_hashes(F.when(live, identity())).alias("identities_in"),
+            identities_in=F.when(live, identity()),
             arrived=F.lit(1),
             in_superseded_files=~live,
             in_faulty_files=delivered_in(
@@ -110,7 +110,7 @@ def _count(stored: StoredSilver, plan: Plan, piles: Piles) -> Sums:
         at_fault = any_of(F.array_contains(names.RULES, name) for name in own_faults)
         add(
             piles.judged.frame,
-            total_of_hashes(identity()).alias("identities_out"),
+            identities_out=identity(),
             judged=F.lit(1),
             rejected=F.when(col(REJECTED), at_fault),
         )
