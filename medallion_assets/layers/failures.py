@@ -24,7 +24,6 @@ def stopped_by(reports: Iterable[LoadReport]) -> str:
     """Names the fail rules that broke, each with an offending row and the way to the rest."""
     lines = []
     for report in reports:
-        lines += [report.error] if report.error else []
         for result in report.failures:
             lines.append(f"{result.summary}, on {report.load_date}.")
             if result.samples:

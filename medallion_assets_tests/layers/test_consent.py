@@ -84,7 +84,9 @@ def test_a_mended_file_passes_if_it_keeps_half_its_keys_or_with_consent(lake):
         deliver(lake, "items/2025-01-01.csv", rows, amount)
         lake.load(DAY_1, table)
     deliver(lake, "items/2025-01-01.csv", range(21, 41))
-    assert "keeps only 9 of its 20 published rows" in lake.attempt(DAY_1, table).errors
+    result = lake.attempt(DAY_1, table).check("silver/items", "max_loss")
+    assert (result.outcome, result.failed, result.total) == ("failed", 11, 20)
+    assert "keeps only 9 of its 20 published rows" in result.summary
     assert lake.load(DAY_1, table, **ACCEPT)["silver/items"].used_consent
     lake.load(DAY_1, table)
     assert ids(lake) == list(range(21, 41))

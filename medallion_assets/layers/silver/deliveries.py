@@ -179,6 +179,8 @@ class Feed:
         pattern, ledger = self.table.source.date_pattern, self.ledger
         for day in sorted({*lying, *ledger.by_date}, reverse=True):
             sent = {ledger.by_id[i].path for i in ledger.by_date.get(day, ()) if i in admitted}
+            if not sent and day not in lying:
+                continue
             last_sent = {d.path: d.load_date for d in current if d.load_date <= day}
             listed = {p for p in lying.get(day, ()) if p in last_sent and not date_in(p, pattern)}
             paths = listed | {path for path in sent if not listed or date_in(path, pattern)}

@@ -90,7 +90,7 @@ def draft_silver(stored: StoredSilver, plan: Plan, load_date: date, stage: Stage
         shrunk = shrinkage(stored, plan, size, whole, quarantine.frame)
         doubts = list(doubtful_deliveries(stored, plan, judged.frame))
         reports = with_losses(stored, reports, plan.admitted | {load_date}, shrunk, doubts)
-        rows_are_at_fault = any(report.error for report in reports.values())
+        rows_are_at_fault = any(reports[each.load_date].failures for each in doubts)
     return Draft(
         kept=piles.kept,
         reserve=stage.write(reserve, given=moves.rows or (quarantine.rows and _refers(stored))),
@@ -103,7 +103,7 @@ def draft_silver(stored: StoredSilver, plan: Plan, load_date: date, stage: Stage
 
 
 def _failing(reports: Mapping[date, LoadReport]) -> set[date]:
-    return {day for day, report in reports.items() if report.failures or report.error}
+    return {day for day, report in reports.items() if report.failures}
 
 
 def _loads(stored: StoredSilver, plan: Plan, load_date: date, good: DataFrame) -> Loads:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from typing import NamedTuple
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -19,8 +20,8 @@ from medallion_assets.quality.tally import sample_columns
 
 _IDENTITY = "_identity"
 _FILES_NAMED = 3
-IF_SENT_IN_ERROR = (
-    "If a file was sent in error, replace it, or remove it and `medallion forget` it."
+_IF_SENT_IN_ERROR = (
+    "If a file was sent in error, replace it, or remove it and `medallion forget` it"
 )
 
 
@@ -34,28 +35,39 @@ def some_paths(deliveries: Iterable[Delivery]) -> str:
     return ", ".join(paths[:_FILES_NAMED]) + more
 
 
+class Doubt(NamedTuple):
+    """Files that could mean two things under the table's mode, and the rows in question."""
+
+    load_date: date
+    rows: int
+    total: int
+    reason: str
+
+
 def with_losses(
     stored: StoredSilver,
     reports: Mapping[date, LoadReport],
     asked: Collection[date],
     shrunk: CheckResult,
-    doubts: Sequence[tuple[date, str]],
+    doubts: Sequence[Doubt],
 ) -> dict[date, LoadReport]:
-    """The reports, with `max_loss` on those that were `asked` for, and each doubt as an error."""
+    """The reports, with `max_loss` on those that were `asked` for or are in doubt."""
     needs_consent = bool(doubts) or shrunk.outcome == Outcome.FAILED
     consented = needs_consent and stored.run.accepts_loss(stored.table.asset)
     if consented:
-        allowed = replace(shrunk.check, tolerance=1, reason=None)
-        shrunk, doubts = replace(shrunk, check=allowed, samples=()), []
-    # A doubt explains the shrinking better, and names a better way out.
-    results = () if doubts else (shrunk,)
+        shrunk = replace(shrunk, check=replace(shrunk.check, tolerance=1, reason=None), samples=())
+    results = dict.fromkeys(asked, shrunk)
+    if doubts and not consented:  # they explain any shrinking better, and name a better way out
+        results = {}
+        for day in {each.load_date for each in doubts}:
+            own = [each for each in doubts if each.load_date == day]
+            reason = ". ".join(each.reason for each in own[:_FILES_NAMED])
+            check = replace(shrunk.check, tolerance=0, reason=reason)
+            results[day] = CheckResult(check, sum(d.total for d in own), sum(d.rows for d in own))
     return {
-        day: replace(
-            report,
-            results=report.results + (results if day in asked else ()),
-            error="\n".join(doubt for on, doubt in doubts if on == day) or None,
-            used_consent=consented,
-        )
+        day: replace(report, results=(*report.results, results[day]), used_consent=consented)
+        if day in results
+        else report
         for day, report in reports.items()
     }
 
@@ -88,26 +100,21 @@ def shrinkage(
         causes.append(f"the rows of {some_paths(superseded)} would go{instead}")
     reason = (
         f"The table would shrink from {before:,} rows to {rows_after:,}"
-        f"{': ' if causes else ''}{'; '.join(causes)}. {IF_SENT_IN_ERROR} If the loss is right, "
+        f"{': ' if causes else ''}{'; '.join(causes)}. {_IF_SENT_IN_ERROR}. If the loss is right, "
         "let it through with "
         f"{how_to_consent(stored.table.asset)}, or raise max_loss="
     )
     return replace(result, check=replace(check, reason=reason), samples=tuple(samples))
 
 
-def doubtful_deliveries(
-    stored: StoredSilver, plan: Plan, judged: DataFrame
-) -> Iterator[tuple[date, str]]:
-    """Files that could mean two things under the table's mode, each with what to do."""
+def doubtful_deliveries(stored: StoredSilver, plan: Plan, judged: DataFrame) -> Iterator[Doubt]:
     if stored.table.mode in (None, "append"):
         yield from _overwritten_files(stored, plan, judged)
     elif stored.table.mode == "snapshot":
         yield from _repeating_files(stored, plan, judged.where(~col(REJECTED)))
 
 
-def _overwritten_files(
-    stored: StoredSilver, plan: Plan, judged: DataFrame
-) -> Iterator[tuple[date, str]]:
+def _overwritten_files(stored: StoredSilver, plan: Plan, judged: DataFrame) -> Iterator[Doubt]:
     new = [each for each in _newly_live(stored, plan) if not stored.feed.problem(each)]
     suffixes = stored.state.suffixes
     replaced = {
@@ -132,13 +139,15 @@ def _overwritten_files(
     for row in records(counts):
         old, published, kept = replaced.get(row["file"]), row["published"], row["kept"]
         if old and published >= checks.FEWEST_ROWS and kept * 2 < published:
-            yield (
+            yield Doubt(
                 old.load_date,
+                published - kept,
+                published,
                 f"{old.path} was replaced, and keeps only {kept:,} of its {published:,} published "
                 f"rows, by {'key' if stored.table.key else 'value'}. The other "
                 f"{published - kept:,} would go. If each version brings more rows, declare "
                 'mode="accumulate". If it is a mended file, let it through with '
-                f"{how_to_consent(stored.table.asset)}.",
+                f"{how_to_consent(stored.table.asset)}",
             )
 
 
@@ -148,9 +157,7 @@ def _is_replaced(old: Delivery, stored: StoredSilver, plan: Plan) -> bool:
     return any(each > old.id and versioned[each] == versioned[old.id] for each in same_day)
 
 
-def _repeating_files(
-    stored: StoredSilver, plan: Plan, good: DataFrame
-) -> Iterator[tuple[date, str]]:
+def _repeating_files(stored: StoredSilver, plan: Plan, good: DataFrame) -> Iterator[Doubt]:
     # Copies that are live count on purpose, since the transform tells them apart.
     files = list({each.digest: each for each in plan.selection.live.values() if each.rows}.values())
     if len(files) < 2 or not _newly_live(stored, plan):
@@ -165,14 +172,16 @@ def _repeating_files(
     repeats = sum(sizes) - claims.select(_IDENTITY).distinct().count()
     # Were they all dumps of one table, each row outside the largest would be a repeat.
     if repeats * 2 > sum(sizes) - max(sizes, default=0):
-        yield (
+        yield Doubt(
             max(plan.judged & plan.loads.keys()),
+            repeats,
+            sum(sizes),
             f"The files of one snapshot, {some_paths(files)}, mostly repeat each other: "
             f"{repeats:,} rows are in another of them too, by "
             f"{'key' if stored.table.key else 'value'}. Taken together, rows would be doubled, or "
             'deleted ones would stay. If each is the whole table, declare mode="latest". If they '
             f"are its parts, let them through with {how_to_consent(stored.table.asset)}. "
-            f"{IF_SENT_IN_ERROR}",
+            f"{_IF_SENT_IN_ERROR}",
         )
 
 
