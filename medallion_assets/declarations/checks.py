@@ -44,8 +44,8 @@ WHOLE_SNAPSHOT = Check(
     names.SNAPSHOT_CHECK,
     "the snapshot has rows, and all its files are usable",
     Action.FAIL,
-    "The snapshot is empty or has an unusable file. Replace that, or remove it and "
-    "`medallion forget` it",
+    "The snapshot is empty or has an unusable file. Deliver that again; or, if no version of it "
+    "belongs there, remove it and `medallion forget` it",
 )
 HEADINGS = Check(
     names.HEADINGS_CHECK, "each file has the headings of the delivery before it", Action.WARN

@@ -66,6 +66,7 @@ def describe(source: Source, options: ReadOptions) -> Layout:
         for position, kind in enumerate(kinds.values())
         if kind & (FRACTION | NESTED) or kind == LITERAL
     ]
+    details["empty_list"] = not kinds and re.search(rb"\[\s*\]", head) is not None
     return Layout(format, list(kinds), details, numeric)
 
 

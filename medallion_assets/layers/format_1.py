@@ -25,6 +25,9 @@ def ledger(state: dict[str, Any]) -> dict[str, Any]:
         alike = each["digest"], each["header"], each["rows"]
         each["reading"] = readings.setdefault(alike, each["options"])
         path, digest = each["path"], each["digest"]
+        headings = state["headers"][each["header"]]["headings"]
+        is_json = ".json" in path.lower() and digest != hashlib.sha256().hexdigest()
+        each["empty_list"] = is_json and not each["error"] and not headings
         times[path, digest] += latest.get(path) != digest
         each["copy_number"], latest[path] = times[path, digest] - 1, digest
         newest[each["load_date"]][each["path"]] = each

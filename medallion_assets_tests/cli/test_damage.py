@@ -87,3 +87,10 @@ def test_a_date_that_was_blocked_does_not_stop_the_mending(lake, loaded, medalli
     DAMAGE["no state"](lake, "silver/orders")
     assert "--full-refresh" not in medallion("run", "--full-refresh", exit_code=1)
     assert json.loads(medallion("status", "--json"))["tables"][1]["rows"] == 4
+
+
+def test_bronze_gives_up_no_replaced_version_without_consent(lake, loaded, medallion):
+    lake.deliver("orders/2024-11-02/orders.csv", "<html>502</html>")
+    DAMAGE["no state"](lake, "bronze/orders")
+    assert "would lose orders/2024-11-02" in medallion("run", "--full-refresh", exit_code=1)
+    assert lake.table("bronze/orders").num_rows == 7

@@ -14,7 +14,7 @@ UNUSABLE = {
     "no bytes": b"",
     "blank lines": b"\xef\xbb\xbf\r\n\r\n",
     "gzip of nothing": gzip.compress(b""),
-    "an empty array": b"[]",
+    "an error in JSON": b'{"error": "timeout"}',
     "a web page": b"<html>502 Bad Gateway</html>",
     "a longer page": b"<!DOCTYPE html>\n<html>\n<body>id,amount\n</body></html>",
     "a message": b"Bad Gateway",
@@ -285,3 +285,11 @@ def test_latest_warns_when_a_file_that_may_be_newer_sorts_first(lake, newer, tog
     lake.deliver(f"items/2025-01-01/{newer}.csv", "id,amount", "2,5")
     warning = lake.load(DAY_1, table).check("silver/items", "latest_file")
     assert f"{newer}.csv may be the newest" in warning.summary
+
+
+def test_an_empty_json_list_is_a_part_of_a_snapshot_with_no_rows(lake):
+    lake.deliver("items/2025-01-01/north.json", '[{"id": 1, "amount": 5}]')
+    lake.deliver("items/2025-01-01/south.json", "[]")
+    lake.deliver("items/2025-01-01/west.json", '{"data": [], "page": 1}')
+    reports = lake.load(DAY_1, items(mode="snapshot"))
+    assert (ids(lake), reports.check("silver/items", "same_headings").failed) == ([1], 0)

@@ -35,7 +35,18 @@ def by_view(sales, stores):
     return sales.sparkSession.sql("SELECT sum(amount) AS total FROM sales")
 
 
+def through_view(text):
+    def function(sales, stores):
+        sales.createOrReplaceTempView("sold")
+        return sales.sparkSession.sql(text)
+
+    return function
+
+
 MIXING = {
+    "a window over a view": through_view(
+        "SELECT load_date, sum(amount) OVER (ORDER BY load_date) AS total FROM sold"
+    ),
     "a shifted load_date": lambda s, t: s.select("id", "load_date").join(
         s.select("id", F.date_add("load_date", 1).alias("load_date"), "amount"),
         ["id", "load_date"],

@@ -128,6 +128,9 @@ class _Tracer:
     def _through(self, step: Step, inputs: list[_Dates], dates: dict[str, str]) -> _Dates:
         text = step.text
         match step.kind:
+            case "Projection" if through_view := _across_view(_list_after(": ", text), dates):
+                # Unsure, since the function's next call may replace the view before it is read.
+                return self._unsure(through_view)
             case "Project" | "Projection":
                 copies = _copies(_list_after("[" if step.kind == "Project" else ": ", text), dates)
                 self._computes_from_date |= bool(dates.keys() & _numbers(text) and not copies)
@@ -232,6 +235,16 @@ def _copies(expressions: list[str], dates: dict[str, str]) -> dict[str, str]:
             name, number = re.findall(r"(\w*)#(\d+)", expression)[-1]
             copies[number] = name
     return copies
+
+
+def _across_view(expressions: list[str], dates: dict[str, str]) -> dict[str, str]:
+    """At a view, the embedded engine turns numbers into names, and then names into new numbers."""
+    steps = (
+        re.fullmatch(r"\w+\.(?:#(\d+) AS (\w+)|(\w+) AS #(\d+))", each) for each in expressions
+    )
+    pairs = ((step[1] or step[3], step[2] or step[4]) for step in steps if step)
+    found = {new: dates[old] for old, new in pairs if old in dates}
+    return found | _LOST if found and _is_lost(dates) else found
 
 
 def _partitions(window: str) -> Iterator[list[str]]:

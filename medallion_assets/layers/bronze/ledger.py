@@ -23,6 +23,7 @@ class Delivery(BaseModel, frozen=True):
         copy_number: How often its path had come with these bytes before. Reading anew is none.
         header: Its position in `Ledger.headers`.
         malformed: How many of its `rows` could not be split into columns.
+        empty_list: It is JSON that says that there are no rows, as a header alone does in CSV.
         error: Why it has no rows, if it could not be read.
     """
 
@@ -37,6 +38,7 @@ class Delivery(BaseModel, frozen=True):
     header: int
     rows: int = 0
     malformed: int = 0
+    empty_list: bool = False
     error: str | None = None
 
 

@@ -97,6 +97,7 @@ def _enter(
             reading=options,
             copy_number=copy_number,
             header=position,
+            empty_list=bool(found.layout and found.layout.details.get("empty_list")),
             error=found.error,
         )
         if found.layout:

@@ -1,5 +1,6 @@
 """Makes a damaged bronze table whole, from what it still holds and from the landing folder."""
 
+from collections import Counter
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
@@ -41,9 +42,9 @@ def repair(table: Bronze, stored: Snapshot, stage: Stage, run: Run) -> Snapshot:
     }
     sound = {each for each, found in held.items() if listed.get(each) == found}
     doubtful = {each: found for each, found in (listed | held).items() if each not in sound}
-    again = {entry: d.load_date for _, d in sorted(doubtful.items()) if (entry := _landed(d, run))}
-    paths = {entry.path for entry in again}
-    if lost := sorted({each.path for each in doubtful.values()} - paths):
+    newest = {found.path: found for _, found in sorted(doubtful.items())}
+    again = {entry: each for each in newest.values() if (entry := _still_landed(each, run))}
+    if lost := sorted({each.path for each in Counter(doubtful.values()) - Counter(again.values())}):
         _require_consent(table, stored, lost, run)
 
     ledger = ledger.without(doubtful).changed(last_id=max([ledger.last_id, *held]))
@@ -52,7 +53,8 @@ def repair(table: Bronze, stored: Snapshot, stage: Stage, run: Run) -> Snapshot:
     else:
         kept = stage.nothing(stored.schema)
     stored = publish.replace(stored, kept, (), state=ledger)
-    return publish.append(stored, *deliver(table, again, ledger, stored, stage, run))
+    due = {entry: each.load_date for entry, each in again.items()}
+    return publish.append(stored, *deliver(table, due, ledger, stored, stage, run))
 
 
 def _newest_ledger(stored: Snapshot) -> Ledger:
@@ -79,10 +81,10 @@ def _held_in(bronze: Snapshot) -> dict[int, _Held]:
     return {row.pop(names.DELIVERY): _Held(*row.values()) for row in records(rows.count())}
 
 
-def _landed(delivery: _Held, run: Run) -> Entry | None:
-    """Its file, or the version that has replaced it."""
+def _still_landed(delivery: _Held, run: Run) -> Entry | None:
     with suppress(FileNotFoundError):
-        return run.landing.entry(delivery.path)
+        if names.file_id(run.landing.digest(delivery.path)) == delivery.file_id:
+            return run.landing.entry(delivery.path)
     return None
 
 
@@ -90,7 +92,7 @@ def _require_consent(table: Bronze, stored: Snapshot, lost: list[str], run: Run)
     if not run.accepts_loss(table.asset):
         more = f" and {len(lost) - _FILES_NAMED:,} more" if lost[_FILES_NAMED:] else ""
         raise LoadError(
-            f"{stored.damage}. Mending it would lose {', '.join(lost[:_FILES_NAMED])}{more}, which "
-            "left the landing folder. Put them back, restore the table's folder from a copy, or "
-            f"add --accept-loss {table.asset}."
+            f"{stored.damage}. Mending it would lose {', '.join(lost[:_FILES_NAMED])}{more}: "
+            "deliveries that have left the landing folder, or been replaced there. Put them back, "
+            f"restore the table's folder from a copy, or add --accept-loss {table.asset}."
         )

@@ -17,7 +17,7 @@ from medallion_assets.layers.bronze.ledger import Delivery, Ledger
 _NO_BYTES = hashlib.sha256().hexdigest()
 _BLANK = (
     "is empty, or holds no table, so it replaces nothing. Deliver it again; to say that there "
-    "are no rows, deliver its header alone."
+    "are no rows, deliver its header alone, or [] in JSON."
 )
 
 
@@ -67,7 +67,9 @@ class Feed:
         """It was read, but nothing in it shows that it is this feed's file."""
         options = self.table.source.options
         unheaded = bool(options.header and not options.header_row)
-        return not delivery.error and (
+        if delivery.error or delivery.empty_list:
+            return False
+        return (
             delivery.digest == _NO_BYTES
             or not self.ledger.headers[delivery.header].headings
             or (unheaded and delivery.rows == delivery.malformed)
@@ -143,7 +145,8 @@ class Feed:
     def _own_problem(self, delivery: Delivery) -> str | None:
         if delivery.error:
             return unreadable(delivery)
-        lack = None if self.is_blank(delivery) else self.binding(delivery).problem
+        lacks_nothing = delivery.empty_list or self.is_blank(delivery)
+        lack = None if lacks_nothing else self.binding(delivery).problem
         return lack and f"{delivery.path} {lack}"
 
     @cached_property
@@ -224,8 +227,9 @@ class Feed:
                     raise LoadError(
                         f"{delivery.path} came on {earlier.load_date}, and with other content on "
                         f"{delivery.load_date}. Without a key its rows could be doubled. Declare "
-                        'mode="append" if it holds more rows, "file" if it replaces its earlier '
-                        'version, or "snapshot" if it is the whole table.'
+                        'mode="accumulate" if each version holds more rows (mode="append" if each '
+                        'day\'s last does), "file" if it replaces its earlier version, or "latest" '
+                        'if it is the whole table ("snapshot" if with other files).'
                     )
 
     def require_declared_columns(self) -> None:

@@ -58,7 +58,7 @@ def latest_file(stored: StoredSilver, plan: Plan, day: date) -> CheckResult:
 def changed_headings(stored: StoredSilver, plan: Plan) -> dict[date, CheckResult]:
     """Each file that counts is held against the usable delivery before it."""
     feed, live = stored.feed, plan.live_on(plan.judged)
-    usable = [d for d in feed.in_order if not feed.problem(d) and not feed.is_blank(d)]
+    usable = [d for d in feed.in_order if not (feed.problem(d) or feed.is_blank(d) or d.empty_list)]
     previous = {new.id: old for old, new in itertools.pairwise(usable)}
     pairs = [(previous[each.id], each) for each in live if each.id in previous]
     keys = _picked_keys(stored, list({each.id: each for pair in pairs for each in pair}.values()))
