@@ -1,4 +1,10 @@
+import runpy
+import shutil
+from datetime import date
+
 import pytest
+
+from medallion_assets.layers.bronze.load import load_bronze
 
 
 @pytest.fixture
@@ -12,6 +18,15 @@ def starter(lake, medallion, monkeypatch):
 
 
 @pytest.fixture
-def loaded(starter, medallion):
-    medallion("run")
+def loaded(lake, starter, medallion, tmp_path_factory):
+    """The starter after `medallion run`, which is run once and its lakehouse copied."""
+    kept = tmp_path_factory.getbasetemp() / "loaded-starter"
+    if not kept.exists():
+        medallion("run")
+        shutil.copytree(lake.lakehouse, kept)
+        return starter
+    shutil.copytree(kept, lake.lakehouse)
+    raw = runpy.run_path("pipeline.py")["raw_orders"]
+    for day in (1, 2):  # so that bronze knows these copies of its files, and none waits
+        load_bronze(raw, date(2024, 11, day), lake.run_of(raw))
     return starter
