@@ -55,7 +55,7 @@ def test_it_stops_alone_until_a_full_refresh(lake, loaded, medallion, asset, dam
 
 def test_bronze_gives_up_no_file_that_left_landing_without_consent(lake, loaded, medallion):
     (lake.landing / "orders/2024-11-02/orders.csv").unlink()
-    DAMAGE["empty state"](lake, "bronze/orders")
+    DAMAGE["no state"](lake, "bronze/orders")
     said = medallion("run", "--full-refresh", exit_code=1)
     assert "would lose orders/2024-11-02/orders.csv" in said
     assert lake.table("bronze/orders").num_rows == 7

@@ -96,6 +96,7 @@ def page(address):
         browser.close()
 
 
+@pytest.mark.long
 def test_a_job_launched_in_the_browser_shows_every_check_of_its_partition(page, lake):
     see_graph(page)
     stop_sensor(page)

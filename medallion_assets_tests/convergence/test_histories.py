@@ -12,6 +12,7 @@ IN_CI = 200
 
 
 @pytest.mark.parametrize("seed", range(HISTORIES))
+@pytest.mark.long
 def test_a_history_ends_in_the_tables_of_the_model(seed, lake, monkeypatch):
     story = Story(seed)
     history = History(lake, monkeypatch, story.shapes, story.golds)

@@ -88,6 +88,7 @@ def assert_whole(lake, interrupted, before):
 
 
 @pytest.mark.timeout(60 * KILLS)
+@pytest.mark.long
 def test_a_load_killed_at_any_moment_is_mended_by_running_it_again(lake, start):
     supplier, random = Supplier(lake), Random(0)
     (process,) = start()
@@ -115,6 +116,7 @@ def test_a_load_killed_at_any_moment_is_mended_by_running_it_again(lake, start):
         supplier.assert_converged()
 
 
+@pytest.mark.long
 def test_eight_processes_at_once_lose_and_double_nothing(lake, start):
     supplier = Supplier(lake)
     for day in DAYS:
@@ -136,6 +138,7 @@ def small_disk(lake):
     subprocess.run(["umount", "--lazy", lake.lakehouse], check=True)
 
 
+@pytest.mark.long
 def test_a_full_disk_gives_a_clear_error_and_whole_tables(lake, small_disk, start):
     supplier, filler = Supplier(lake), small_disk / "filler"
     (process,) = start()

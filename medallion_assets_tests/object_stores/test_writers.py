@@ -47,6 +47,7 @@ def race(s3):
         yield load_at_once
 
 
+@pytest.mark.long
 def test_racing_loads_lose_and_double_nothing(s3, race):
     run, delivered = s3.run_of(writer.TOTAL), []
     # The first race is also one to create the tables. Those with bronze loaded are for silver.

@@ -5,9 +5,12 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+
 from medallion_assets.cli.init import write_starter
 
 
+@pytest.mark.long
 def test_a_dropped_file_reaches_gold_with_no_click(lake):
     project = lake.root / "project"
     write_starter(project)

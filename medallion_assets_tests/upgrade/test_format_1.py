@@ -4,6 +4,8 @@ import json
 import runpy
 from itertools import count
 
+import pytest
+
 from medallion_assets_tests.cli.test_run import edit
 from medallion_assets_tests.convergence.crashes import crashing
 from medallion_assets_tests.lake import DAY_1, DAY_2, DAY_4
@@ -72,6 +74,7 @@ def test_a_renamed_bronze_table_is_noticed_at_once(lake, released, medallion):
     assert orders(lake) == ORDERS
 
 
+@pytest.mark.long
 def test_a_kill_at_any_write_of_the_upgrade_loses_nothing(lake, released):
     tables = [runpy.run_path("pipeline.py")["daily_sales"]]
     for writes in count():
