@@ -27,13 +27,15 @@ class Layout:
     """What a first look at a file found. `details` are its reader's own, and fit in JSON.
 
     `numeric` lists the positions of columns that the format itself stores as numbers, whose point
-    is therefore a decimal point whatever the sender's habits.
+    is therefore a decimal point whatever the sender's habits. In a workbook a number may be a
+    date, and `date_system` is the year from which it then counts: 1900 or 1904.
     """
 
     format: str
     header: list[str]
     details: dict[str, Any] = field(default_factory=dict)
     numeric: list[int] = field(default_factory=list)
+    date_system: int | None = None
 
 
 @dataclass(frozen=True)
