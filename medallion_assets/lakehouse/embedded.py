@@ -36,10 +36,12 @@ def start_embedded() -> SparkSession:
     host, port = server.listening_address
     channel = DefaultChannelBuilder(
         f"sc://{host}:{port}",
-        # The one connection can never be made again, so it must not idle out or go by a proxy.
         [
+            # The one connection can never be made again, so it must not idle out or go by a proxy.
             ("grpc.client_idle_timeout_ms", _NEVER_IN_GRPC_MILLISECONDS),
             ("grpc.enable_http_proxy", 0),
+            # Or Sail gzips every answer, for a client in its own process.
+            ("grpc.compression_enabled_algorithms_bitset", 1),
         ],
     )
     os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
