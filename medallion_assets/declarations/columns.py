@@ -27,6 +27,7 @@ _TYPES = {
 }
 NUMBERS = ("bigint", "decimal", "double")
 TIMES = ("date", "timestamp")
+COUNTED_FORMATS = ("excel", "epoch_days", "epoch_seconds", "epoch_millis", "epoch_micros")
 NESTED = ("array", "struct", "map")
 _KINDS_BY_OPTION = {
     "case": ("string",),
@@ -95,7 +96,8 @@ def column(
             A path, such as `address.city` or `items[0].sku`, picks from JSON. Of a list of
             names, each row takes the first that has a value.
         case: Turns text to upper or lower case.
-        format: A Spark datetime pattern, such as `dd/MM/yyyy`.
+        format: A Spark datetime pattern, such as `dd/MM/yyyy`. For numbers: `excel`,
+            `epoch_days`, `epoch_seconds`, `epoch_millis` or `epoch_micros`.
         timezone: The zone of timestamps that carry no offset. UTC if unset.
         decimal: The decimal mark.
         optional: A file may lack this column, which is then NULL.
@@ -194,7 +196,7 @@ def _check_options(declared: Column) -> None:
         raise DeclarationError('decimal= is "." or ",".')
     if declared.timezone:
         require_timezone(declared.timezone)
-    if declared.format:
+    if declared.format and declared.format not in COUNTED_FORMATS:
         _check_format(declared.format)
 
 
@@ -203,6 +205,10 @@ def _check_format(pattern: str) -> None:
     if "%" in pattern:
         raise DeclarationError('format= takes a Spark pattern, such as "dd/MM/yyyy", not strftime.')
     letters = re.sub("'[^']*'", "'", pattern)
+    if re.search("(?i)epoch|excel|unix|serial|milli|micro|second|days", letters):
+        raise DeclarationError(
+            f'format="{pattern}" is unknown. {suggestion(pattern, COUNTED_FORMATS)}'
+        )
     for slip, advice in _FORMAT_SLIPS.items():
         if re.search(slip, letters):
             raise DeclarationError(f'in format="{pattern}", {advice}.')

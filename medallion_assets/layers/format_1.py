@@ -28,6 +28,7 @@ def ledger(state: dict[str, Any]) -> dict[str, Any]:
         headings = state["headers"][each["header"]]["headings"]
         is_json = ".json" in path.lower() and digest != hashlib.sha256().hexdigest()
         each["empty_list"] = is_json and not each["error"] and not headings
+        each["date_system"] = 1900 if ".xls" in path.lower() else None
         times[path, digest] += latest.get(path) != digest
         each["copy_number"], latest[path] = times[path, digest] - 1, digest
         newest[each["load_date"]][each["path"]] = each

@@ -47,7 +47,13 @@ def test_decimals(lake):
         {"2.678": "2.68", "2.665": "2.67", "-2.665": "-2.67", "+1": "1", "twelve": None},
         {"12,5": "12.5", "1.234": "1234", "1,234": "1.23", "1.234.567,89": "1234567.89"},
         {"1,234.50": "1234.5", "1,234": "1234", "12,34,567": "1234567", "1,23,4": None},
-        {"1,234": None, "5": "5", "$1,234": None, "1.234": "1.23", "$1.234": None},
+        {"1,234": None, "5": "5", "1.234": "1.23", "$1.234": None},
+        {"1,234": None, "2,500": None, "1.234": None},
+        {"3.410": None, "3.420": None, "3,45": "3.45"},
+        {"1,250": None, "2,500": None, "3,45": "3.45"},
+        {"1,250": None, "2,500": None, "3.45": "3.45"},
+        {"3.410": None, "3,45": "3.45", **{str(n): str(n) for n in range(1, 9)}},
+        {"3.410": "3.41", "123456789,5": None, "1.23.456": None},
         {"1,5": "1.5", "2.5": "2.5", "1.234": None, "1,234": None},
         {"1 234,5": "1234.5", "1\xa0234": "1234", "1'234": "1234", "0,125": "0.13", "1 2": None},
         {"$12.50": "12.5", "($12.50)": "-12.5", "-$3": "-3", "$-3": "-3", "$ (3)": "-3"},
@@ -74,6 +80,8 @@ def test_integers(lake):
         {"9223372036854775807": 2**63 - 1, "9223372036854775808": None, "-5": -5},
         {"1.000": None, "1,000": None},
         {"1.000": 1000, "2.000.000": 2_000_000},
+        {"1.000": None, "1,5": None},
+        {"1,000": None, "1.5": None},
     ]
     check(lake, "bigint", examples)
 
@@ -107,7 +115,14 @@ def test_dates(lake):
         {"03/04/2024": None, "04/04/2024": "2024-04-04", "5/3/24": None},
         {"13/01/2024": "2024-01-13", "01/13/2024": "2024-01-13", "01/02/2024": None},
         {"0000-01-01": None, "01/01/0000": None, "0001-01-01": "0001-01-01"},
-        {"45356": fifth, "45356.75": fifth, "2024": None},
+        {"03/04/2024": None, "03/05/2024": None, "25/04/2024": "2024-04-25"},
+        {"05.03.2024": fifth, "5.3.2024": fifth, "25.03.2024": "2024-03-25"},
+        {"03/04/2024": None, "31/02/2024": None, "25/04/2024 soon": None},
+        {"45356": fifth, "45356.75": fifth, "32874": "1990-01-01", "58806": "2060-12-31"},
+        {"45356": None, "2024": None},
+        {"45356": None, "32873": None},
+        {"45356": None, fifth: fifth},
+        {"50324": None, "150324": None},
         {
             fifth: fifth,
             "12345": None,
@@ -134,6 +149,62 @@ def utc(text):
     return datetime.fromisoformat(text).replace(tzinfo=UTC)
 
 
+def test_a_two_digit_year_lies_at_most_twenty_years_after_the_load_date(lake):
+    examples = {
+        "25/03/85": "1985-03-25",
+        "29/02/00": "2000-02-29",
+        "01/01/45": "2045-01-01",
+        "02/01/45": "1945-01-02",
+        "29/02/48": "1948-02-29",
+        "2085-03-25": "2085-03-25",
+        "25/03/2085": None,
+    }
+    check(lake, ma.column("date", format="dd/MM/yy"), [examples], date.fromisoformat)
+
+
+def test_what_each_format_reads(lake):
+    cases = {
+        "excel": {"45356.5": "2024-03-05 15:00", "367": "1901-01-01 03:06:28", "60": None},
+        "epoch_days": {"19787": "2024-03-05 03:00", "19.787": None, "2932897": None},
+        "epoch_seconds": {"1709640000.25": "2024-03-05 12:00:00.25", "1709640000000": None},
+        "epoch_millis": {"-1": "1969-12-31 23:59:59.999", "1.7E+12": None},
+        "epoch_micros": {"1709640000000001": "2024-03-05 12:00:00.000001", "9" * 18: None},
+        "dd/MM/yyyy": {"5/3/24": None, "5/3/2024": "2024-03-05 03:00"},
+        "d/M/y": {"5/3/24": None, "5/3/2024": "2024-03-05 03:00"},
+        "ddMMyy": {"50324": None, "150324": "2024-03-15 03:00"},
+        "dd/MM/yy HH:mmXXX": {"31/12/99 23:30-03:00": "2000-01-01 02:30"},
+        "dd/MM/yyyy HH:mm": {"31/12/9999 23:59": "9999-12-31 23:59:59.999999"},
+    }
+    columns = {
+        f"c{at}": ma.column("timestamp", format=format, timezone="America/Sao_Paulo")
+        for at, format in enumerate(cases)
+    }
+    rows = [(at, text) for at, texts in enumerate(cases.values()) for text in texts]
+    lines = (
+        f"{n}{',' * (at + 1)}{t}{',' * (len(cases) - at - 1)}" for n, (at, t) in enumerate(rows)
+    )
+    lake.deliver("items/2025-01-01.csv", ",".join(["id", *columns]), *lines)
+    lake.load(DAY_1, items(columns={"id": "bigint"} | columns, max_rejected=1))
+    kept = {row["id"]: row for row in lake.table("silver/items").to_pylist()}
+    found = [kept[n][f"c{at}"] if n in kept else None for n, (at, _) in enumerate(rows)]
+    assert found == [each and utc(each) for texts in cases.values() for each in texts.values()]
+
+
+def test_a_stored_number_is_a_date_only_under_its_format(lake):
+    lake.deliver("items/2025-01-01.jsonl", '{"v": 19787}', '{"v": 45356}')
+    lake.deliver("items/2025-01-01/alone.jsonl", '{"v": 45356}')
+    lake.deliver("items/2025-01-01/text.jsonl", '{"v": "45356"}')
+    lake.load(DAY_1, items(columns={"v": "date"}, max_rejected=1))
+    assert lake.rows("silver/items", "v") == [date(2024, 3, 5)]
+    assert ['"epoch_days"' in each for each in lake.rows("quarantine/items", "_reason")] == [
+        True
+    ] * 3
+
+    lake.deliver("days/2025-01-01.jsonl", '{"v": 19787}')
+    lake.load(DAY_1, items("days", columns={"v": ma.column("date", format="epoch_days")}))
+    assert lake.rows("silver/days", "v") == [date(2024, 3, 5)]
+
+
 def test_timestamps(lake):
     noon = "2024-03-05 12:00"
     spellings = ["2024-03-05T12:00:00Z", "2024-03-05 09:00:00-03:00", "2024-03-05T14:00+0200"]
@@ -142,6 +213,8 @@ def test_timestamps(lake):
         dict.fromkeys(spellings, noon),
         {"3/25/2024 12:05:09,5 a.m.": "2024-03-25 00:05:09.5", "2024-03-05": "2024-03-05"},
         {"45356.5": noon},
+        {"9999-12-31T23:59:59-05:00": "9999-12-31 23:59:59.999999"},
+        {"0001-01-01T00:00:00+01:00": "0001-01-01"},
         {"2024-03-05 25:00": None, "2024-03-05 13:00 PM": None, "2024-03-05 12:00 EST": None},
     ]
     check(lake, "timestamp", examples, utc)
@@ -149,6 +222,7 @@ def test_timestamps(lake):
 
 def test_a_timezone_applies_only_where_there_is_no_offset(lake):
     examples = {"2024-03-05 09:00": "2024-03-05 12:00", "2024-03-05T09:00:00Z": "2024-03-05 09:00"}
+    examples["9999-12-31 23:59:59"] = "9999-12-31 23:59:59.999999"
     check(lake, ma.column("timestamp", timezone="America/Sao_Paulo"), [examples], utc)
 
 
@@ -172,6 +246,42 @@ def test_one_column_lends_its_evidence_to_another(lake):
     columns = {"qty": "bigint", "price": MONEY, "from": "date", "to": "date"}
     lake.load(DAY_1, items(columns=columns))
     assert lake.rows("silver/items", "qty", "from") == [(1200, date(2024, 4, 3))]
+
+
+def test_what_other_columns_are_evidence_of(lake):
+    files = {
+        "a rejected value": (["1,2;;3.459", "2;;3.389"], ["3.389"]),
+        "a declared mark": (["1;12,50;1.200"], ["1200"]),
+        "a declared mark, on whole numbers": (["1;12;1.200"], ["1200"]),
+        "a declaration that the file goes against": (["1;12.50;1.200", "1;12;1.200"], []),
+        "too few": (["1;12,50;1.200", "1;;1.300", "1;;1.400"], []),
+        "a stray against the others": (["1;2,5;1.200", "1;2,5;7.5"], ["7.5"]),
+        "a column with a mark of its own": (
+            ["1;2,5;1.234", "1;2;7.5", "1;2;8.5"],
+            ["1.234", "7.5", "8.5"],
+        ),
+    }
+    for name, (lines, _) in files.items():
+        lake.deliver(
+            f"items/2025-01-01/{name}.csv", "file;qty;price;v", *(f"{name};{x}" for x in lines)
+        )
+    columns = {"qty": "bigint", "price": ma.column(MONEY, decimal=","), "v": "decimal(10,3)"}
+    lake.load(DAY_1, items(columns={"file": "string"} | columns, max_rejected=1))
+    assert lake.rows("silver/items", "file", "v") == sorted(
+        (name, Decimal(v)) for name, (_, kept) in files.items() for v in kept
+    )
+
+
+def test_declarations_are_evidence_where_every_value_looks_plain(lake):
+    lake.deliver("items/2025-01-01.csv", "price;v", "12,50;1.200")
+    lake.load(DAY_1, items(columns={"price": ma.column(MONEY, decimal=","), "v": MONEY}))
+    assert lake.rows("silver/items", "v") == [1200]
+
+
+def test_a_declared_format_lends_its_order(lake):
+    lake.deliver("items/2025-01-01.csv", "from,to", "03/04/2024,05/04/2024")
+    lake.load(DAY_1, items(columns={"from": ma.column("date", format="dd/MM/yyyy"), "to": "date"}))
+    assert lake.rows("silver/items", "to") == [date(2024, 4, 5)]
 
 
 def test_the_machines_zone_shifts_nothing(lake):

@@ -24,6 +24,7 @@ class Delivery(BaseModel, frozen=True):
         header: Its position in `Ledger.headers`.
         malformed: How many of its `rows` could not be split into columns.
         empty_list: It is JSON that says that there are no rows, as a header alone does in CSV.
+        date_system: For a workbook, the year from which it counts days.
         error: Why it has no rows, if it could not be read.
     """
 
@@ -39,6 +40,7 @@ class Delivery(BaseModel, frozen=True):
     rows: int = 0
     malformed: int = 0
     empty_list: bool = False
+    date_system: int | None = None
     error: str | None = None
 
 

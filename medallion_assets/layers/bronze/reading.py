@@ -98,6 +98,7 @@ def _enter(
             copy_number=copy_number,
             header=position,
             empty_list=bool(found.layout and found.layout.details.get("empty_list")),
+            date_system=found.layout.date_system if found.layout else None,
             error=found.error,
         )
         if found.layout:

@@ -1,7 +1,6 @@
 """Types, transforms and judges the live deliveries of some load dates, into staged rows."""
 
-from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Set
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
@@ -12,13 +11,16 @@ from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.lakehouse.plans.dates import is_row_by_row, traced
 from medallion_assets.lakehouse.staging import Stage, Staged
-from medallion_assets.layers.bronze.ledger import Delivery
-from medallion_assets.layers.silver.arrivals import no_arrivals, read_arrivals
-from medallion_assets.layers.silver.deliveries import Feed
+from medallion_assets.layers.silver.arrivals import known_habits, no_arrivals, read_arrivals
 from medallion_assets.layers.silver.planning import Plan
 from medallion_assets.layers.silver.state import StoredSilver
 from medallion_assets.quality.frames import col, union
-from medallion_assets.quality.parsing.habits import Habits, has_unusual_values, survey
+from medallion_assets.quality.parsing.habits import (
+    Habits,
+    has_unusual_values,
+    may_lend_comma,
+    survey,
+)
 from medallion_assets.quality.parsing.parse_columns import parse_columns
 from medallion_assets.quality.silver_rows import as_quarantined, judge_rows, self_references
 from medallion_assets.quality.transform import fetches_rows, transform
@@ -58,11 +60,10 @@ def judge_deliveries(stored: StoredSilver, plan: Plan, stage: Stage) -> Judged:
         quarantine = stage.write(as_quarantined(rows.frame, table), given=rows.rows, on=days)
         return Judged(rows, quarantine)
 
-    plain = _known_habits(feed, due)
+    plain = known_habits(feed, due)
     # A correction may hide the one value that shows how its file writes the others.
-    unusual = corrected is not arrivals or (
-        large and has_unusual_values(arrivals.limit(_ROWS_PEEKED_AT), table)
-    )
+    unusual = corrected is not arrivals or bool(due and may_lend_comma(table))
+    unusual = unusual or (large and has_unusual_values(arrivals.limit(_ROWS_PEEKED_AT), table))
     if not unusual:
         judged = judged_with(plain)
         misfits = judged.quarantine.frame.where(F.array_contains(names.RULES, names.TYPES_CHECK))
@@ -87,11 +88,3 @@ def _transformed(typed: DataFrame, table: Silver, days: Set[date], stage: Stage)
         return transform(typed, table)
     each_day = ((day, typed.where(col(names.LOAD_DATE) == F.lit(day))) for day in sorted(days))
     return union(stage.write(transform(rows, table), on=[day]).frame for day, rows in each_day)
-
-
-def _known_habits(feed: Feed, deliveries: Sequence[Delivery]) -> Habits:
-    stored_as_numbers = defaultdict(list)
-    for delivery in deliveries:
-        for name in feed.binding(delivery).numeric:
-            stored_as_numbers[name].append(delivery.id)
-    return Habits(stored_as_numbers)

@@ -15,7 +15,7 @@ from medallion_assets.errors import DeclarationError, LoadError
 from medallion_assets.lakehouse.staging import Stage
 from medallion_assets.layers.bronze.binding import Cell, bind
 from medallion_assets.layers.bronze.ledger import Header, Ledger
-from medallion_assets.layers.silver.arrivals import read_arrivals
+from medallion_assets.layers.silver.arrivals import known_habits, read_arrivals
 from medallion_assets.layers.silver.deliveries import Feed
 from medallion_assets.layers.suggest.lone_file import in_bronze
 from medallion_assets.quality.frames import any_of, col
@@ -74,7 +74,7 @@ def profile_file(file: Path, name: str) -> Profile:
         guesses = likely_types(arrivals, sample, table)
         if sample.where(any_of(col(c.name) == "NULL" for c in table.columns)).limit(1).count():
             table = replace(table, null_values=("NULL",))
-        plain = Habits(dict.fromkeys(feed.binding(ledger.deliveries[0]).numeric, (ledger.last_id,)))
+        plain = known_habits(feed, ledger.deliveries)
 
         # A column that turns to text takes its evidence away from the others.
         while True:

@@ -1,9 +1,8 @@
 """How each file writes its numbers and dates, from that file's own evidence."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -11,125 +10,126 @@ from pyspark.sql import functions as F
 from medallion_assets.declarations import columns as declared
 from medallion_assets.declarations.names import DELIVERY
 from medallion_assets.declarations.tables import Silver
-from medallion_assets.quality.frames import col, delivered_in, records, union
-from medallion_assets.quality.parsing import numbers, times
-from medallion_assets.quality.parsing.nulls import present
+from medallion_assets.quality.frames import delivered_in
+from medallion_assets.quality.parsing.evidence import Evidence, gather
 from medallion_assets.quality.parsing.numbers import Mark
 from medallion_assets.quality.parsing.times import Order
 
-_SIGNS = ("point", "comma", "day", "month", "serial", "date", "unusual")
+_MANY_VALUES = 10  # among so many, a single one may be a typing mistake
 
 
 @dataclass(frozen=True)
 class Habits:
-    """Unless `surveyed`, only plain values are read. All mappings are by column name.
+    """Unless `surveyed`, only plain values are read. Mappings are by column name.
 
     Attributes:
         stored_as_numbers: The deliveries whose format stores the column as numbers.
-        found: For each `Mark` or `Order`, the deliveries that show it.
+        date_systems: For each delivery that is a workbook, the year from which it counts days.
+        found: For each `Mark` or `Order`, the deliveries that are read by it.
+        serials: The deliveries in which the column's numbers are Excel's count of days.
         mixed_currencies: The deliveries that hold more than one currency in the column.
     """
 
     stored_as_numbers: Mapping[str, Collection[int]] = field(default_factory=dict)
+    date_systems: Mapping[int, int] = field(default_factory=dict)
     surveyed: bool = False
     found: Mapping[str, Mapping[str, Collection[int]]] = field(default_factory=dict)
+    serials: Mapping[str, Collection[int]] = field(default_factory=dict)
     mixed_currencies: Mapping[str, Collection[int]] = field(default_factory=dict)
 
     def of(self, column: declared.Column) -> Column:
         """The `Mark` or `Order` of each row's file."""
-        choices = {Mark.STORED_AS_NUMBER.value: self.stored_as_numbers.get(column.name, ())}
-        if column.kind in declared.TIMES:
-            choices = {}
-        choices |= self.found.get(column.name, {})
+        choices = dict(self.found.get(column.name, {}))
+        if column.decimal:
+            choices[Mark.STORED_AS_NUMBER.value] = self.stored_as_numbers.get(column.name, ())
         cases = (F.when(delivered_in(ids), habit) for habit, ids in choices.items() if ids)
         return F.coalesce(*cases, F.lit(column.decimal or ""))
+
+    @property
+    def counts_from_1904(self) -> Column:
+        return delivered_in([each for each, year in self.date_systems.items() if year == 1904])
 
 
 def has_unusual_values(arrivals: DataFrame, table: Silver) -> bool:
     """Whether any value is not plain, yet looks like a number or a date."""
-    return any(row["unusual"] for row in _evidence(arrivals.withColumn(DELIVERY, F.lit(0)), table))
+    as_one_file = arrivals.withColumn(DELIVERY, F.lit(0))
+    return any(each.unusual for each in gather(as_one_file, table, declared_too=False))
+
+
+def may_lend_comma(table: Silver) -> bool:
+    """Whether a declared decimal comma may change values that look plain, in another column."""
+    marks = {column.decimal for column in table.columns if column.kind in declared.NUMBERS}
+    return {",", None} <= marks
 
 
 def survey(arrivals: DataFrame, table: Silver, known: Habits) -> Habits:
-    """A column's own values decide; where they cannot, those of the file's other columns do."""
-    evidence = [
-        row
-        for row in _evidence(arrivals, table)
-        if row[DELIVERY] not in known.stored_as_numbers.get(row["column"], ()) or not row["number"]
-    ]
-    in_file: defaultdict[int, set[str]] = defaultdict(set)
-    for row in evidence:
-        in_file[row[DELIVERY]].update(sign for sign in _SIGNS if row[sign])
+    """Numbers are settled by the numbers of their file, and dates by its dates."""
+    files = defaultdict(list)
+    for each in gather(arrivals, table, declared_too=True):
+        files[each.delivery, each.column.kind in declared.NUMBERS].append(each)
+
+    def is_stored(each: Evidence) -> bool:
+        return each.delivery in known.stored_as_numbers.get(each.column.name, ())
+
     found: defaultdict[str, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    mixed = defaultdict(list)
-    for row in evidence:
-        own, others = {sign for sign in _SIGNS if row[sign]}, in_file[row[DELIVERY]]
-        habit = _mark(own, others) if row["number"] else _order(own, others)
-        found[row["column"]][habit.value].append(row[DELIVERY])
-        if row["currencies"]:
-            mixed[row["column"]].append(row[DELIVERY])
-    return Habits(known.stored_as_numbers, True, found, mixed)
+    serials, mixed = defaultdict(list), defaultdict(list)
+    for (delivery, are_numbers), columns in files.items():
+        in_file = _lent(each for each in columns if not (are_numbers and is_stored(each)))
+        for own in (each for each in columns if not each.column.decimal and not each.column.format):
+            name, stored = own.column.name, is_stored(own)
+            habit = _mark(own, in_file, stored=stored) if are_numbers else _order(own, in_file)
+            found[name][habit.value].append(delivery)
+            if _holds_serials(own, stored=stored, in_workbook=delivery in known.date_systems):
+                serials[name].append(delivery)
+            if own.mixes_currencies:
+                mixed[name].append(delivery)
+    return replace(known, surveyed=True, found=found, serials=serials, mixed_currencies=mixed)
 
 
-def _mark(own: set[str], in_file: set[str]) -> Mark:
-    shown = own & {"point", "comma"} or in_file & {"point", "comma"}
-    return Mark.BOTH if len(shown) == 2 else Mark(next(iter(shown), ""))
+def _lent(columns: Iterable[Evidence]) -> Counter[str]:
+    """A column lends the convention that most of its values show, and not that of its strays."""
+    lent: Counter[str] = Counter()
+    for each in columns:
+        if not each.mixes_currencies:  # those values are rejected
+            most = max(each.shown.values(), default=0)
+            lent.update({name: count for name, count in each.shown.items() if count == most})
+    return lent
 
 
-def _order(own: set[str], in_file: set[str]) -> Order:
-    # Among written dates, a lone 12345 is more likely a slip than a day in 1933.
-    if "serial" in own and "date" not in own:
-        return Order.EXCEL_SERIAL
-    shown = own & {"day", "month"} or in_file & {"day", "month"}
-    return Order(shown.pop()) if len(shown) == 1 else Order.UNKNOWN
+def _clearly_shown(own: Evidence, in_file: Counter[str], usual: str) -> str | None:
+    """The convention that no fewer values show than it would change, if there is one.
+
+    Where the file's columns disagree, a column has only its own values to go by.
+    """
+    if len(own.shown) > 1:
+        return None
+    if len({*in_file, *own.shown}) > 1:
+        return next((name for name, n in own.shown.items() if n >= max(own.two_way, 2)), None)
+    for name, count in in_file.items():
+        changed = own.two_way - own.leaning * (name == usual)
+        if not changed or count >= max(changed, 2 if own.values >= _MANY_VALUES else 1):
+            return name
+    return None
 
 
-def _evidence(arrivals: DataFrame, table: Silver) -> list[dict[str, Any]]:
-    """One record for each delivery and each column that no option settles."""
-    found = []
-    for kinds, signs in [(declared.NUMBERS, _number_signs), (declared.TIMES, _time_signs)]:
-        texts = [
-            arrivals.select(DELIVERY, col(column.name))
-            .distinct()
-            .select(
-                DELIVERY,
-                F.lit(column.name).alias("column"),
-                F.lit(column.kind).alias("kind"),
-                present(column, table).alias("text"),
-            )
-            for column in table.columns
-            if column.kind in kinds and not column.decimal and not column.format
-        ]
-        if texts:
-            found += records(signs(union(texts)))
-    return [dict.fromkeys((*_SIGNS, "number", "currencies")) | row for row in found]
+def _mark(own: Evidence, in_file: Counter[str], *, stored: bool) -> Mark:
+    if stored:
+        # Cells of text may lie among the numbers, and bronze does not say which those are.
+        as_text = own.shown.get(Mark.COMMA, 0) >= max(own.two_way, 1)
+        return Mark.BOTH if as_text else Mark.STORED_AS_NUMBER
+    if mark := _clearly_shown(own, in_file, usual=Mark.POINT):
+        return Mark(mark)
+    # Beside several such as `1,250`, nothing says which of the two marks is the decimal one.
+    doubts_plain = Mark.COMMA in own.shown or Mark.COMMA in in_file or own.comma_two_way > 1
+    return Mark.BOTH if doubts_plain else Mark.UNKNOWN
 
 
-def _number_signs(texts: DataFrame) -> DataFrame:
-    text, bare = col("text"), col("bare")
-    point, comma = numbers.fits_point(bare), numbers.fits_comma(bare)
-    plain = text.rlike(r"^[-+]?[0-9]+\z") | (
-        (col("kind") != "bigint") & text.rlike(r"^[-+]?[0-9]*\.[0-9]+\z")
-    )
-    currency = F.when(point | comma, numbers.currency(text))
-    groups = texts.withColumn("bare", numbers.bare_number(text)).groupBy(DELIVERY, "column")
-    return groups.agg(
-        F.lit(True).alias("number"),
-        F.max(point & ~comma).alias("point"),
-        F.max(comma & ~point).alias("comma"),
-        F.max((point | comma) & ~plain).alias("unusual"),
-        (F.min(currency) != F.max(currency)).alias("currencies"),
-    )
+def _order(own: Evidence, in_file: Counter[str]) -> Order:
+    return Order(_clearly_shown(own, in_file, usual=Order.DAY_FIRST) or "")
 
 
-def _time_signs(texts: DataFrame) -> DataFrame:
-    text, parts = col("text"), col("parts")
-    is_date, is_serial = times.is_date(parts), times.is_serial(text)
-    groups = texts.withColumn("parts", times.date_parts(text)).groupBy(DELIVERY, "column")
-    return groups.agg(
-        F.max(times.shows_order(parts, Order.DAY_FIRST)).alias("day"),
-        F.max(times.shows_order(parts, Order.MONTH_FIRST)).alias("month"),
-        F.max(is_serial).alias("serial"),
-        F.max(is_date).alias("date"),
-        F.max((is_date | is_serial) & ~times.is_plain_time(text)).alias("unusual"),
-    )
+def _holds_serials(own: Evidence, *, stored: bool, in_workbook: bool) -> bool:
+    if not in_workbook:
+        return not stored and own.recent_serials == own.values
+    # Among written dates, 12345 is more likely a slip than a day in 1933.
+    return 0 < own.numbers == (own.recent_serials if own.dates else own.serials)

@@ -15,8 +15,8 @@ from medallion_assets.quality.parsing.json_text import (
     untagged,
 )
 from medallion_assets.quality.parsing.numbers import in_full
+from medallion_assets.quality.parsing.times import ISO_DATE, within_calendar
 
-_DAY = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _NUMBER = r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
 # Engines' casts accept more than this, and differ. The group is what gets cast.
 _SPELLINGS = {
@@ -24,8 +24,8 @@ _SPELLINGS = {
     "decimal": f"({_NUMBER})",
     "double": f"({_NUMBER})",
     "boolean": "(true|false)",
-    "date": rf"({_DAY})(?:[T ]00:00:00(?:\.0+)?)?",
-    "timestamp": rf"({_DAY}(?:[T ][0-9]{{2}}:[0-9]{{2}}:[0-9.]+(?:Z|[-+][0-9:]+)?)?)",
+    "date": rf"({ISO_DATE})(?:[T ]00:00:00(?:\.0+)?)?",
+    "timestamp": rf"({ISO_DATE}(?:[T ][0-9]{{2}}:[0-9]{{2}}:[0-9.]+(?:Z|[-+][0-9:]+)?)?)",
 }
 
 
@@ -78,6 +78,8 @@ def _scalar(value: Column, ddl_type: str) -> Column:
     if ddl_type.startswith("decimal"):
         # The lambda names the text, whose long expression would be repeated at each use.
         text = F.get(F.transform(F.array(text), _without_exponent), 0)
+    if ddl_type == "timestamp":
+        return F.get(F.transform(F.array(text.try_cast(ddl_type)), within_calendar), 0)
     return text.try_cast(ddl_type)
 
 

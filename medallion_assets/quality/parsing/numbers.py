@@ -41,8 +41,8 @@ _SIGNS = [
 
 def _form(mark: str, grouping: str) -> str:
     groups = "|".join(f"(?:{each}[0-9]{{3}})+" for each in (grouping, _SPACE, "['’]"))
-    lakhs = f"[1-9][0-9]?(?:{grouping}[0-9]{{2}})+{grouping}[0-9]{{3}}"
-    whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{groups})|{lakhs})"
+    lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if grouping == "," else ""
+    whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{groups}){lakhs})"
     exponent = f"[0-9]+(?:{mark}[0-9]+)?[eE][-+]?[0-9]+"
     return rf"^[-+]?(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+|{exponent})\z"
 
@@ -94,25 +94,30 @@ def written_number(text: Column, bare: Column, mark: Column, column: declared.Co
     """A value that fits one mark only is read by it; one that fits both, by the file's evidence."""
     point, comma = fits_point(bare), fits_comma(bare)
     # A lone `1.234` is a plain decimal. As an integer, or with a currency, it is in doubt.
-    plain = (mark == Mark.UNKNOWN.value) & (text == bare) & F.lit(column.kind != "bigint")
+    lone = (mark == Mark.UNKNOWN.value) & (text == bare) & F.lit(column.kind != "bigint")
     point_wins = mark.isin(Mark.POINT.value, Mark.ONLY_POINT.value) | (
-        (plain | (mark == Mark.STORED_AS_NUMBER.value)) & ~bare.contains(",")
+        (lone | (mark == Mark.STORED_AS_NUMBER.value)) & ~bare.contains(",")
     )
     comma_wins = mark.isin(Mark.COMMA.value, Mark.ONLY_COMMA.value)
     by_point = point & (
         ~bare.rlike("[.,]") | point_wins | (~comma & (mark != Mark.ONLY_COMMA.value))
     )
     by_comma = comma & (comma_wins | (~point & (mark != Mark.ONLY_POINT.value)))
-    digits = F.when(by_point, F.regexp_replace(bare, "[^-0-9.eE]", "")).when(
-        by_comma, F.replace(F.regexp_replace(bare, "[^-0-9,eE]", ""), F.lit(","), F.lit("."))
-    )
+    plain = digits(bare, by_point, by_comma)
     if column.kind == "bigint":
         # `1.23457E+15` stays out: a spreadsheet has already cut that number's digits.
-        return F.regexp_replace(digits, r"\.0*\z", "").try_cast("bigint")
+        return F.regexp_replace(plain, r"\.0*\z", "").try_cast("bigint")
     if column.kind == "double":
-        return plain_number(digits, column)
-    scientific = bare.rlike("[eE]") & digits.isNotNull()
-    return F.when(scientific, in_full(bare)).otherwise(digits).try_cast(column.type)
+        return plain_number(plain, column)
+    scientific = bare.rlike("[eE]") & plain.isNotNull()
+    return F.when(scientific, in_full(bare)).otherwise(plain).try_cast(column.type)
+
+
+def digits(bare: Column, by_point: Column, by_comma: Column) -> Column:
+    """The number as plain text, or NULL if it is read by neither mark."""
+    return F.when(by_point, F.regexp_replace(bare, "[^-0-9.eE]", "")).when(
+        by_comma, F.replace(F.regexp_replace(bare, "[^-0-9,eE]", ""), F.lit(","), F.lit("."))
+    )
 
 
 def in_full(bare: Column) -> Column:

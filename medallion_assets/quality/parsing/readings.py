@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations import columns as declared
 from medallion_assets.quality.frames import col, delivered_in
-from medallion_assets.quality.parsing import numbers, times
+from medallion_assets.quality.parsing import day_counts, numbers, times
 from medallion_assets.quality.parsing.habits import Habits
 from medallion_assets.quality.parsing.nested import parse_nested
 
@@ -41,9 +41,7 @@ def reading(text: Column, column: declared.Column, habits: Habits) -> Reading:
             return _written_number(text, column, habits)
         return Reading(numbers.plain_number(text, column))
     if column.kind in declared.TIMES:
-        if habits.surveyed and not column.format:
-            return _written_time(text, column, habits)
-        return Reading(times.plain_time(text, column))
+        return _time(text, column, habits)
     return Reading(parse_nested(text, column.type))
 
 
@@ -67,14 +65,44 @@ def _written_number(text: Column, column: declared.Column, habits: Habits) -> Re
     )
 
 
+def _time(text: Column, column: declared.Column, habits: Habits) -> Reading:
+    if column.format:
+        read = _declared_time(text, column, column.format, habits)
+    elif habits.surveyed:
+        read = _written_time(text, column, habits)
+    else:
+        read = Reading(times.plain_time(text, column), day_counts.count_advice(text))
+    if column.kind == "date":
+        return read
+    moment = f"_moment_{column.name}"
+    steps = [*read.steps, {moment: read.value}]
+    return Reading(times.within_calendar(col(moment)), read.advice, steps)
+
+
+def _declared_time(text: Column, column: declared.Column, format: str, habits: Habits) -> Reading:
+    if format == "excel":
+        moment = day_counts.from_serial(text, habits.counts_from_1904)
+    elif format in declared.COUNTED_FORMATS:
+        moment = day_counts.from_epoch(text, format)
+    else:
+        moment = times.by_format(text, format)
+    step = f"_formatted_{column.name}"
+    return Reading(times.declared_time(text, col(step), column), steps=[{step: moment}])
+
+
 def _written_time(text: Column, column: declared.Column, habits: Habits) -> Reading:
     steps = ("order", "quick", "parts", "day", "clock")
     order, quick, parts, day, clock = (f"_{step}_{column.name}" for step in steps)
-    value = times.written_time(text, col(day), col(clock), col(order), column)
+    serial = F.lit(None)
+    if with_serials := habits.serials.get(column.name):
+        counted = F.when(delivered_in(with_serials) & day_counts.is_serial(text), text)
+        serial = day_counts.from_serial(counted, habits.counts_from_1904)
+    value = times.written_time(col(day), col(clock), serial, column)
     written = col(parts).isNotNull()
+    advice = F.when(col(day).isNull(), times.time_advice(col(parts)))
     return Reading(
         F.coalesce(col(quick), F.when(written, value)),
-        F.when(col(day).isNull(), times.time_advice(text, col(parts))),
+        F.coalesce(advice, day_counts.count_advice(text)),
         steps=[
             {order: habits.of(column), quick: times.plain_time(text, column)},
             {parts: F.when(col(quick).isNull(), times.date_parts(text))},

@@ -7,6 +7,7 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from medallion_assets.declarations import columns as declared
+from medallion_assets.declarations.names import LOAD_DATE
 
 
 class Order(StrEnum):
@@ -15,14 +16,13 @@ class Order(StrEnum):
     UNKNOWN = ""
     DAY_FIRST = "day"
     MONTH_FIRST = "month"
-    EXCEL_SERIAL = "serial"
 
 
 # Engines take the year 0, which Python cannot hold.
 _YEAR = "([1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
-_ISO_DATE = _YEAR + "-[0-9]{2}-[0-9]{2}"
+ISO_DATE = _YEAR + "-[0-9]{2}-[0-9]{2}"
 _ISO_TIME = r"[ T][0-2][0-9]:[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,9})?(?:Z|[-+][0-9]{2}:[0-9]{2})?"
-_ISO = rf"^{_ISO_DATE}(?:{_ISO_TIME})?\z"
+_ISO = rf"^{ISO_DATE}(?:{_ISO_TIME})?\z"
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _MONTH = (
     r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -45,8 +45,7 @@ _CLOCK = (
     r"^(?:[ t,]+(?:at )?([01]?[0-9]|2[0-3]):([0-5][0-9])(?::([0-5][0-9])(?:[.,]([0-9]{1,9}))?)?"
     r"(?: ?([ap])\.?m\.?)?(?: ?(z|utc|gmt))?(?: ?([-+][0-9]{2})(?::?([0-9]{2}))?)?)?\z"
 )
-_SERIAL = r"^[1-7][0-9]{4}(?:[.,][0-9]+)?\z"  # 1927 to 2119
-_SERIAL_OF_1970 = 25_569
+_MONTHS_AHEAD = 240  # the furthest that a two-digit year lies past the load date
 
 
 def is_plain_time(text: Column) -> Column:
@@ -54,21 +53,49 @@ def is_plain_time(text: Column) -> Column:
 
 
 def plain_time(text: Column, column: declared.Column) -> Column:
-    """By `format=`, or else as ISO 8601, which is how typed formats reach bronze."""
-    iso = F.when(is_plain_time(text), _from_iso(text, column))
-    if not column.format:
-        return iso
+    """As ISO 8601, which is how typed formats reach bronze."""
+    return F.when(is_plain_time(text), _from_iso(text, column))
+
+
+def by_format(text: Column, pattern: str) -> Column:
+    """The timestamp as the engine reads it, with no zone applied and `yy` in this century."""
     # Spreadsheets drop leading zeros, and one letter takes one digit or two.
-    pattern = re.sub(r"(?<![A-Za-z])(d|M|H|h)\1(?![A-Za-z])", r"\1", column.format)
-    moment = F.try_to_timestamp(text, F.lit(pattern))
-    moment = F.when(F.year(moment).between(1, 9999), moment)
-    has_offset = re.search("[XxZzVO]", re.sub("'[^']*'", "", pattern))
-    if column.timezone and not has_offset:
+    lenient = re.sub(r"(?<![A-Za-z])(d|M|H|h)\1(?![A-Za-z])", r"\1", pattern)
+    return F.try_to_timestamp(text, F.lit(lenient))
+
+
+def declared_time(text: Column, moment: Column, column: declared.Column) -> Column:
+    """`moment` is `text` as its `format=` reads it. ISO 8601 is taken besides."""
+    pattern = re.sub("'[^']*'", "", column.format or "")
+    if pattern in declared.COUNTED_FORMATS:
+        is_local = pattern in ("excel", "epoch_days")
+    else:
+        is_local = not re.search("[XxZzVO]", pattern)
+        # One `y` takes any number of digits, and `5/3/24` is not of the year 24.
+        moment = F.when(F.year(moment).between(1 if "yy" in pattern else 100, 9999), moment)
+        if pattern.count("y") == 2:
+            too_late = moment.cast("date") > F.add_months(LOAD_DATE, _MONTHS_AHEAD)
+            moment = F.when(too_late, moment - F.expr("INTERVAL 100 YEARS")).otherwise(moment)
+    if column.timezone and is_local:
         moment = F.to_utc_timestamp(moment, column.timezone)
-    day_before_month = re.match(r"y+\W*d", pattern)
-    return (
-        moment.cast(column.type) if day_before_month else F.coalesce(moment.cast(column.type), iso)
+    if re.match(r"y+\W*d", pattern):  # it looks like ISO 8601, and is not
+        return moment.cast(column.type)
+    return F.coalesce(moment.cast(column.type), plain_time(text, column))
+
+
+def order_of(pattern: str) -> Order | None:
+    """The order that a `format=` declares, if it starts with day and month as numbers."""
+    if re.match(r"dd?\W+MM?\W", pattern):
+        return Order.DAY_FIRST
+    return Order.MONTH_FIRST if re.match(r"MM?\W+dd?\W", pattern) else None
+
+
+def within_calendar(moment: Column) -> Column:
+    """A zone can push `9999-12-31 23:59:59` into a year that readers cannot convert."""
+    first, last = (
+        F.lit(text).cast("timestamp") for text in ("0001-01-01", "9999-12-31 23:59:59.999999")
     )
+    return F.when(moment > last, last).when(moment < first, first).otherwise(moment)
 
 
 def date_parts(text: Column) -> Column:
@@ -87,8 +114,9 @@ def is_open(parts: Column) -> Column:
     return parts.startswith("open|")
 
 
-def is_serial(text: Column) -> Column:
-    return text.rlike(_SERIAL)
+def is_two_way(parts: Column) -> Column:
+    first, second = (_part(parts, n).try_cast("int") for n in (3, 4))
+    return is_open(parts) & first.between(1, 12) & second.between(1, 12) & (first != second)
 
 
 def shows_order(parts: Column, order: Order) -> Column:
@@ -121,24 +149,18 @@ def clock_parts(parts: Column) -> Column:
     return F.when(time.rlike(_CLOCK), F.regexp_replace(time, _CLOCK, "|$1|$2|$3|$4|$5|$6|$7|$8"))
 
 
-def written_time(
-    text: Column, day: Column, clock: Column, order: Column, column: declared.Column
-) -> Column:
-    """`day` comes from `iso_date`, and `clock` from `clock_parts`."""
-    number = F.replace(text, F.lit(","), F.lit(".")).try_cast("double")
-    seconds = F.round((number - _SERIAL_OF_1970) * 86_400).try_cast("bigint")
-    serial = F.when((order == Order.EXCEL_SERIAL.value) & is_serial(text), seconds)
-    from_serial = F.timestamp_seconds(serial).cast("string")
+def written_time(day: Column, clock: Column, serial: Column, column: declared.Column) -> Column:
+    """`day` comes from `iso_date`, `clock` from `clock_parts`, and `serial` from `from_serial`."""
     iso = (
         F.when(clock.isNotNull(), day) if column.kind == "date" else F.concat(day, _iso_time(clock))
     )
-    return _from_iso(F.coalesce(iso, from_serial), column)
+    return _from_iso(F.coalesce(iso, serial.cast("string")), column)
 
 
-def time_advice(text: Column, parts: Column) -> Column:
+def time_advice(parts: Column) -> Column:
     """What follows the value in a reason, if an option would settle it."""
-    either = is_open(parts) & text.rlike("^(?:0?[1-9]|1[0-2])[-/.] ?(?:0?[1-9]|1[0-2])[-/.]")
-    return F.when(either, 'may be day-first or month-first; declare format=, such as "dd/MM/yyyy"')
+    either = 'may be day-first or month-first; declare format=, such as "dd/MM/yyyy"'
+    return F.when(is_two_way(parts), either)
 
 
 def _iso_time(clock: Column) -> Column:

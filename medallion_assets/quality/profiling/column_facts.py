@@ -83,7 +83,7 @@ def misfits(typed: DataFrame, table: Silver) -> dict[str, Misfits]:
     read = long.where(col("misfit")).withColumns(
         {"bare": numbers.bare_number(text), "parts": times.date_parts(text)}
     )
-    advice = F.when(kind.isin(*declared.TIMES), times.time_advice(text, col("parts"))).when(
+    advice = F.when(kind.isin(*declared.TIMES), times.time_advice(col("parts"))).when(
         kind.isin(*declared.NUMBERS), numbers.number_advice(col("bare"), F.lit(""))
     )
     example = F.substring(text, 1, _LONGEST_EXAMPLE)
