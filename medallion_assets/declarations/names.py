@@ -85,6 +85,12 @@ def suggestion(name: str, candidates: Iterable[str]) -> str:
     return f'Did you mean "{guess}"?' if guess else f"Choose from: {', '.join(known)}."
 
 
+def first_few(names: Sequence[str], most: int = 5) -> str:
+    """As in "a, b and 3 more"."""
+    more = f" and {len(names) - most:,} more" if names[most:] else ""
+    return ", ".join(names[:most]) + more
+
+
 def resolve(names: Iterable[str], columns: Sequence[str], *, role: str) -> list[str]:
     """Each name as `columns` spells it."""
     spelling = {column.casefold(): column for column in columns}

@@ -19,8 +19,6 @@ from medallion_assets.layers.run import Run
 from medallion_assets.quality.frames import delivered_in, records
 from medallion_assets.storage import Entry
 
-_FILES_NAMED = 5
-
 
 class _Held(NamedTuple):
     """What is known of a delivery."""
@@ -90,9 +88,8 @@ def _still_landed(delivery: _Held, run: Run) -> Entry | None:
 
 def _require_consent(table: Bronze, stored: Snapshot, lost: list[str], run: Run) -> None:
     if not run.accepts_loss(table.asset):
-        more = f" and {len(lost) - _FILES_NAMED:,} more" if lost[_FILES_NAMED:] else ""
         raise LoadError(
-            f"{stored.damage}. Mending it would lose {', '.join(lost[:_FILES_NAMED])}{more}: "
+            f"{stored.damage}. Mending it would lose {names.first_few(lost)}: "
             "deliveries that have left the landing folder, or been replaced there. Put them back, "
             f"restore the table's folder from a copy, or add --accept-loss {table.asset}."
         )

@@ -16,8 +16,6 @@ from medallion_assets.layers.bronze.ledger import Delivery, Ledger
 from medallion_assets.layers.run import Run
 from medallion_assets.quality.frames import col, delivered_in
 
-_COPIES_NAMED = 5
-
 
 @dataclass(frozen=True)
 class Withdrawal:
@@ -30,11 +28,10 @@ class Withdrawal:
     @property
     def caveat(self) -> str | None:
         copies = sorted({(d.load_date, d.path) for each in self.copies.values() for d in each})
-        listed = ", ".join(f"{path} on {day}" for day, path in copies[:_COPIES_NAMED])
-        more = f" and {len(copies) - _COPIES_NAMED:,} more" if copies[_COPIES_NAMED:] else ""
+        listed = names.first_few([f"{path} on {day}" for day, path in copies])
         if not copies:
             return None
-        return f"The same bytes also came as {listed}{more}. Forget those too, or the rows stay."
+        return f"The same bytes also came as {listed}. Forget those too, or the rows stay."
 
 
 def plan_withdrawal(file: str, load_date: date | None, run: Run) -> Withdrawal:

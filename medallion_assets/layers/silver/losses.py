@@ -30,9 +30,7 @@ def how_to_consent(asset: str) -> str:
 
 
 def some_paths(deliveries: Iterable[Delivery]) -> str:
-    paths = sorted({each.path for each in deliveries})
-    more = f" and {len(paths) - _FILES_NAMED:,} more" if paths[_FILES_NAMED:] else ""
-    return ", ".join(paths[:_FILES_NAMED]) + more
+    return names.first_few(sorted({each.path for each in deliveries}), _FILES_NAMED)
 
 
 class Doubt(NamedTuple):

@@ -104,8 +104,7 @@ def _picked_keys(stored: StoredSilver, deliveries: Sequence[Delivery]) -> dict[i
 
 def _listed(change: str, one: Mapping[str, str], other: Mapping[str, str]) -> str:
     found = [f'"{heading}"' for key, heading in one.items() if key not in other]
-    more = f" and {len(found) - _HEADINGS_NAMED} more" if found[_HEADINGS_NAMED:] else ""
-    return f"{change} {', '.join(found[:_HEADINGS_NAMED])}{more}" if found else ""
+    return f"{change} {names.first_few(found, _HEADINGS_NAMED)}" if found else ""
 
 
 def _result(check: checks.Check, files: int, notices: Mapping[str, str]) -> CheckResult:
