@@ -36,7 +36,7 @@ def bronze(
         encoding: Any Python codec. UTF-8, UTF-16 and Windows-1252 need none.
         delimiter: The character between fields, if it cannot be told from the files.
         sheet: A workbook's sheet, by name or by position from 1. In JSON, the key that wraps
-            the rows.
+            the rows, or the keys that lead to them, such as `d.results`.
         date_pattern: How paths spell the load date, with `yyyy`, `MM` and `dd`.
         description: Shown in Dagster.
     """

@@ -2,20 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from medallion_assets.declarations.names import match_key, suggestion
 from medallion_assets.errors import UnreadableFileError
 from medallion_assets.landing import limits
 from medallion_assets.landing.json_values import DECODER
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _LONGEST_TOKEN = 32  # what can be cut short by the end of a block, strings aside
-_ENVELOPE = re.compile(
-    "meta(data)?|schema|links|paging|pagination|(per)?page(s|size)?|(total)?count|total(pages)?"
-    "|limit|offset|next|previous|hasmore|success|ok|odata.*"
-)
 
 
 class Cursor:
@@ -88,41 +84,18 @@ class Cursor:
         )
 
 
-def elements(cursor: Cursor, wrapper: str | None) -> Iterator[tuple[Any, str]]:
-    if wrapper is None:
-        while cursor.peek():
-            yield from cursor.spread()
+def elements(cursor: Cursor, wrapper: Sequence[str]) -> Iterator[tuple[Any, str]]:
+    """`wrapper` holds the keys that lead to them, if any."""
+    while cursor.peek():
+        yield from _below(cursor, wrapper)
+
+
+def _below(cursor: Cursor, keys: Sequence[str]) -> Iterator[tuple[Any, str]]:
+    if not keys:
+        yield from cursor.spread()
         return
     for key in cursor.members():
-        yield from (element for element in cursor.spread() if key == wrapper)
-
-
-def find_wrapper(cursor: Cursor, declared: str | None) -> str | None:
-    """The key that holds the rows, if the file is one object such as `{"data": [...]}`."""
-    if cursor.peek() != "{":
-        return None
-    keys, lists, filled = [], [], False
-    for key in cursor.members():
-        keys.append(key)
-        limits.require_column_count(len(keys))
-        is_array = cursor.peek() == "["
-        objects = {isinstance(value, dict) for value, _ in cursor.spread()}
-        if is_array and objects != {False}:
-            lists.append(key)
-            filled = filled or bool(objects)
-    if cursor.peek():
-        return None
-    if declared is not None:
-        if declared not in keys:
-            raise UnreadableFileError(f'it has no key "{declared}". {suggestion(declared, keys)}')
-        return declared
-    content = [key for key in keys if not _ENVELOPE.fullmatch(match_key(key))]
-    if len(content) == 1 and content[0] in lists:
-        return content[0]
-    if filled:
-        choices = " or ".join(f'sheet="{key}"' for key in lists[:5])
-        raise UnreadableFileError(
-            f"it is one object with a list of objects inside. Declare {choices} if that list "
-            'holds the rows, or format="jsonl" if the object is one row.'
-        )
-    return None
+        if key == keys[0]:
+            yield from _below(cursor, keys[1:])
+        else:
+            deque(cursor.spread(), maxlen=0)

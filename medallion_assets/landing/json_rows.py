@@ -14,12 +14,13 @@ import pyarrow.compute as pc
 
 from medallion_assets.declarations.tables import ReadOptions
 from medallion_assets.errors import UnreadableFileError
-from medallion_assets.landing import json_document, json_flat, limits
+from medallion_assets.landing import json_document, json_flat, json_wrapper, limits
 from medallion_assets.landing.json_values import (
     DECODER,
     FRACTION,
     LITERAL,
     NESTED,
+    NO_OBJECT,
     RowError,
     cells,
 )
@@ -42,12 +43,12 @@ def describe(source: Source, options: ReadOptions) -> Layout:
     encoding = options.encoding or find_encoding(source)
     head = next(utf8_blocks(source, encoding, _BLOCK_BYTES), b"")
     format = "jsonl" if _is_lines(head, named_so=options.format == "jsonl") else "json"
-    details: dict[str, Any] = {"encoding": encoding, "wrapper": None}
+    details: dict[str, Any] = {"encoding": encoding, "wrapper": ()}
     kinds: dict[str, int] = {}
     with _within_depth():
         if format == "json" and options.format != "jsonl":
             key = options.sheet if isinstance(options.sheet, str) else None
-            details["wrapper"] = json_document.find_wrapper(_cursor(source, encoding), key)
+            details["wrapper"] = json_wrapper.find_wrapper(_cursor(source, encoding), key)
         fault = None
         for part in _parts(source, Layout(format, [], details), kinds):
             if isinstance(part, _Batch):
@@ -56,7 +57,8 @@ def describe(source: Source, options: ReadOptions) -> Layout:
                 part[1].note_kinds(kinds)
             limits.require_column_count(len(kinds))
     if fault and not kinds:
-        raise UnreadableFileError(f"none of its rows is a usable JSON object. {fault}.")
+        way_out = f" {json_wrapper.AS_RECORDS}." * fault.endswith(NO_OBJECT)
+        raise UnreadableFileError(f"none of its rows is a usable JSON object. {fault}.{way_out}")
     details["respelt"] = _respelt_keys(source, Layout(format, list(kinds), details))
     for key, first in details["respelt"].items():
         kinds[first] |= kinds.pop(key)

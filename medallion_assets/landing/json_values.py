@@ -8,6 +8,7 @@ from medallion_assets.landing import limits
 
 # What a column holds. A literal is `true`, `false` or a whole number.
 TEXT, LITERAL, FRACTION, NESTED = 1, 2, 4, 8
+NO_OBJECT = "is not a JSON object"
 
 
 class RowError(ValueError):
@@ -48,7 +49,7 @@ def cells(value: Any, text: str, kinds: dict[str, int]) -> dict[str, str | None]
     """The row that `value`, decoded from `text`, stands for. Notes each key's kind in `kinds`."""
     if not isinstance(value, dict):
         _as_json(value, 1)
-        raise RowError("is not a JSON object")
+        raise RowError(NO_OBJECT)
     _require_no_clash(value)
     if "\\ud" in text or "\\uD" in text:
         try:

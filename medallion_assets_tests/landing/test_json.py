@@ -1,6 +1,7 @@
 import gzip
 import json
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -71,6 +72,72 @@ def test_an_object_that_may_be_a_row_or_a_wrapper_needs_an_option():
         landed("a.json", text)
     assert len(landed("a.json", text, sheet="items").rows) == 2
     assert landed("a.json", text, format="jsonl").header == ["id", "items"]
+
+
+@pytest.mark.parametrize(
+    ("form", "path"),
+    [
+        ('{"d": {"__count": "2", "results": %s}}', "d.results"),
+        ('{"status": "ok", "response": {"found": 2, "docs": %s}}', "response.docs"),
+        ('{"data": {"shop": {"orders.v2": %s}}}', "data.shop.orders.v2"),
+        ('{"a": {"b": [{"id": 9}]}, "a.b": %s}', "a.b"),
+    ],
+)
+def test_rows_deep_in_an_object_are_named_by_their_path(form, path):
+    text = form % f"[{A}, {B}]"
+    with pytest.raises(UnreadableFileError, match=f'Declare sheet="{path}"'):
+        landed("a.json", text)
+    assert landed("a.json", text, sheet=path).rows == [("1", "é"), ("2", "b")]
+
+
+def test_a_path_to_no_rows_and_a_wrong_path():
+    text = '{"d": {"results": []}}'
+    assert landed("a.json", text, sheet="d.results").rows == []
+    for sheet in (None, "d", "d.result"):
+        with pytest.raises(UnreadableFileError, match=r'"d\.results"'):
+            landed("a.json", text, sheet=sheet)
+
+
+FRAME = pd.DataFrame({"id": ["A1", "A2"], "n": [1, 2]})
+TABLES = {
+    **{form: FRAME.to_json(orient=form) for form in ("columns", "index", "split", "values")},
+    "one column": FRAME[["id"]].to_json(),
+    "one row": FRAME[:1].to_json(indent=2),
+    "labelled": FRAME.set_axis(["north", "south"]).to_json(),
+    "series": FRAME["id"].to_json(),
+    "no rows": FRAME[:0].to_json(),
+    "lists": json.dumps(FRAME.to_dict("list")),
+    "by id": json.dumps({"ann": {"n": 1}, "bob": {"n": 2, "note": "x"}}),
+    "by many ids": json.dumps({f"A{number}": {"n": 1} for number in range(3_000)}),
+    "wrapped": json.dumps({"count": 2, "data": FRAME.to_dict("index")}),
+    "rows as lists": json.dumps({"range": "A1:B2", "values": [["id", "n"], ["A1", 1]]}),
+}
+
+
+@pytest.mark.parametrize("form", TABLES)
+def test_a_table_in_one_object_is_never_one_row(form):
+    with pytest.raises(UnreadableFileError, match='orient="records"'):
+        landed("a.json", TABLES[form])
+
+
+def test_the_table_form_of_pandas():
+    assert landed("a.json", FRAME.to_json(orient="table", index=False)).rows[1] == ("A2", "2")
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"id": 1, "billing": {"city": "a"}, "shipping": {"city": "b"}, "tags": []},
+        {"id": 1, "data": {"lines": [{"sku": "a"}]}},
+        {"user": {"id": 1, "tags": []}, "cart": {"lines": [{"sku": "a"}]}},
+        {"address": {"line1": "a", "line2": "b"}},
+        {"customer": {"name": "a", "orders": [{"id": 1}]}},
+        {"type": "LineString", "coordinates": [[1, 2], [3, 4]]},
+    ],
+)
+def test_one_object_with_nested_values_is_one_row(row):
+    found = landed("a.json", json.dumps(row, indent=2))
+    assert (found.header, len(found.rows)) == (list(row), 1)
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"data": []}'])
