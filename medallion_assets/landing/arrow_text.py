@@ -1,5 +1,7 @@
 """Arrow values of any type as text that loses nothing."""
 
+import re
+from collections.abc import Callable
 from decimal import Decimal
 from itertools import islice
 from json.encoder import encode_basestring
@@ -8,11 +10,31 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
+from medallion_assets.landing.zoned_times import as_local
+
 _DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
+_NO_TEXT = re.compile(r"[\x00-\x08\x0e-\x1f\udc80-\udcff]")
 
 
 def is_number(type_: pa.DataType) -> bool:
     return bool(types.is_integer(type_) or types.is_floating(type_) or types.is_decimal(type_))
+
+
+def is_binary(type_: pa.DataType) -> bool:
+    return not types.is_nested(type_) and "binary" in str(type_)
+
+
+def is_text(value: bytes) -> bool:
+    """Older writers store text as bytes."""
+    return not _NO_TEXT.search(value.decode(errors="surrogateescape"))
+
+
+def as_hex(value: bytes) -> str:
+    return f"\\x{value.hex()}"
+
+
+def from_bytes(values: pa.Array, spell: Callable[[bytes], str]) -> pa.Array:
+    return _strings([each if each is None else spell(each) for each in values.to_pylist()])
 
 
 def as_text(values: pa.Array) -> pa.Array:
@@ -28,12 +50,12 @@ def as_text(values: pa.Array) -> pa.Array:
     if types.is_timestamp(type_):
         moments = values.cast(pa.timestamp(type_.unit)).cast(pa.string())
         iso = pc.replace_substring(moments, " ", "T")
-        return pc.binary_join_element_wise(iso, "Z", "") if type_.tz else iso
+        return as_local(values, iso) if type_.tz else iso
     if types.is_duration(type_):
         counts, digits = values.cast(pa.int64()).to_pylist(), _DIGITS[type_.unit]
         return _strings([n if n is None else f"PT{Decimal(n).scaleb(-digits):f}S" for n in counts])
-    if "binary" in str(type_):
-        return _strings([each if each is None else _decoded(each) for each in values.to_pylist()])
+    if is_binary(type_):
+        return from_bytes(values, lambda each: each.decode() if is_text(each) else as_hex(each))
     text = values.cast(pa.string())
     if is_number(type_) and not types.is_integer(type_):
         return _without_exponents(text)
@@ -57,14 +79,6 @@ def text_size(values: pa.Array) -> int:
 
 def _strings(values: list[str | None] | list[str]) -> pa.Array:
     return pa.array(values, pa.string())
-
-
-def _decoded(value: bytes) -> str:
-    """Older writers store text as bytes."""
-    try:
-        return value.decode()
-    except UnicodeError:
-        return f"\\x{value.hex()}"
 
 
 def _without_exponents(text: pa.Array) -> pa.Array:

@@ -1,6 +1,8 @@
 """Streams the rows of a Parquet file."""
 
+import struct
 from collections.abc import Iterator
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -8,8 +10,17 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from medallion_assets.declarations.tables import ReadOptions
+from medallion_assets.errors import UnreadableFileError
 from medallion_assets.landing import limits
-from medallion_assets.landing.arrow_text import as_text, is_number, text_size
+from medallion_assets.landing.arrow_text import (
+    as_hex,
+    as_text,
+    from_bytes,
+    is_binary,
+    is_number,
+    is_text,
+    text_size,
+)
 from medallion_assets.landing.rows import Layout, Rows, Source
 from medallion_assets.landing.seekable import seekable
 
@@ -24,6 +35,11 @@ def describe(source: Source, options: ReadOptions) -> Layout:
         limits.require_column_count(parquet.metadata.num_columns)
         chunks = list(_chunks(parquet.metadata))
         schema = parquet.schema_arrow
+        intervals = [each.path for each in parquet.schema if each.converted_type == "INTERVAL"]
+    if inner := next((path for path in intervals if path not in schema.names), None):
+        raise UnreadableFileError(
+            f'"{inner}" is an interval inside a nested value. Deliver it as text.'
+        )
     limits.require_expansion(sum(chunk.total_uncompressed_size for chunk in chunks), source.size)
     limits.require_expansion(sum(chunk.num_values for chunk in chunks), source.size)
     numeric = [
@@ -31,21 +47,54 @@ def describe(source: Source, options: ReadOptions) -> Layout:
         for position, type_ in enumerate(schema.types)
         if is_number(type_) or pa.types.is_nested(type_)
     ]
-    return Layout("parquet", schema.names, numeric=numeric)
+    binary = [each.name for each in schema if is_binary(each.type) and each.name not in intervals]
+    spellings = dict.fromkeys(_not_text(source, binary), "hex") | dict.fromkeys(
+        intervals, "interval"
+    )
+    return Layout("parquet", schema.names, {"spellings": spellings}, numeric)
 
 
 def read(source: Source, layout: Layout) -> Iterator[Rows]:
-    number, total = 1, 0
-    for batch in _batches(source):
+    spellings = layout.details["spellings"]
+    number = 1
+    for part in _parts(source):
+        values = [
+            from_bytes(column, _interval if spellings[name] == "interval" else as_hex)
+            if name in spellings
+            else as_text(column)
+            for name, column in zip(layout.header, part.columns, strict=True)
+        ]
+        for column in values:
+            limits.require_row_size(pc.max(pc.binary_length(column)).as_py() or 0)
+        yield Rows(pa.array(np.arange(number, number + len(part))), values)
+        number += len(part)
+
+
+def _not_text(source: Source, binary: list[str]) -> set[str]:
+    """Judged by whole columns, since some of any bytes look like text by chance."""
+    found: set[str] = set()
+    for part in _parts(source, binary) if binary else ():
+        for name, column in zip(part.column_names, part.columns, strict=True):
+            if name not in found and not all(map(is_text, column.drop_null().to_pylist())):
+                found.add(name)
+        if found.issuperset(binary):
+            break
+    return found
+
+
+def _interval(stored: bytes) -> str:
+    months, days, milliseconds = struct.unpack("<III", stored)
+    calendar = f"{months}M" * bool(months) + f"{days}D" * bool(days)
+    return f"P{calendar}T{Decimal(milliseconds) / 1000:f}S"
+
+
+def _parts(source: Source, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+    total = 0
+    for batch in _batches(source, columns):
         size = _size(batch)
         total += size
         limits.require_expansion(total // _ENCODING_GAIN, source.size)
-        for part in _small_parts(batch, size):
-            values = [as_text(column) for column in part.columns]
-            for column in values:
-                limits.require_row_size(pc.max(pc.binary_length(column)).as_py() or 0)
-            yield Rows(pa.array(np.arange(number, number + len(part))), values)
-            number += len(part)
+        yield from _small_parts(batch, size)
 
 
 def _chunks(metadata: pq.FileMetaData) -> Iterator[pq.ColumnChunkMetaData]:
@@ -53,7 +102,7 @@ def _chunks(metadata: pq.FileMetaData) -> Iterator[pq.ColumnChunkMetaData]:
         yield from map(group.column, range(group.num_columns))
 
 
-def _batches(source: Source) -> Iterator[pa.RecordBatch]:
+def _batches(source: Source, columns: list[str] | None) -> Iterator[pa.RecordBatch]:
     with seekable(source) as file:
         metadata = pq.read_metadata(file)
         # Left packed, since one long value that repeats could otherwise fill the memory.
@@ -75,7 +124,7 @@ def _batches(source: Source) -> Iterator[pa.RecordBatch]:
             group = metadata.row_group(position)
             by_size = group.num_rows * limits.ROW_BYTES // max(group.total_byte_size, 1)
             rows = max(min(by_size, _CELLS_PER_BATCH // max(group.num_columns, 8)), 1)
-            yield from parquet.iter_batches(rows, row_groups=[position], use_threads=False)
+            yield from parquet.iter_batches(rows, [position], columns, use_threads=False)
 
 
 def _size(batch: pa.RecordBatch) -> int:
