@@ -22,6 +22,8 @@ RULES = "_rules"
 REASON = "_reason"
 MASK = "***"  # stands for a sensitive value
 DISCARDED = "_discarded"
+NOT_CALCULATED = "#NOT_CALCULATED!"  # stands in bronze for a formula that has no result
+CALCULATE_IT = "was not calculated. Open the file in a spreadsheet, recalculate it and save it"
 
 FILES_CHECK = "files"
 TYPES_CHECK = "types"

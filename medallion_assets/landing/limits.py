@@ -8,6 +8,7 @@ COLUMNS = 2_000
 JSON_DEPTH = 100
 SHEET_CELLS = 200_000_000  # filled rows times columns
 WHOLE_FILE_BYTES = 512 * MEGABYTE  # of a file that cannot be streamed
+WORKBOOK_SETTINGS_BYTES = 32 * MEGABYTE  # of an xlsx's styles, or its list of sheets
 EXPANSION = 200
 EXPANDED_BYTES_ALWAYS_ALLOWED = 256 * MEGABYTE
 
@@ -48,4 +49,12 @@ def require_fit_in_memory(size: int) -> None:
     if size > WHOLE_FILE_BYTES:
         raise UnreadableFileError(
             f"it must be held whole, and is over the limit of {WHOLE_FILE_BYTES // MEGABYTE} MB."
+        )
+
+
+def require_settings_size(size: int) -> None:
+    if size > WORKBOOK_SETTINGS_BYTES:
+        raise UnreadableFileError(
+            f"its styles or names are over the limit of {WORKBOOK_SETTINGS_BYTES // MEGABYTE} MB. "
+            "Copy its values to a new workbook."
         )

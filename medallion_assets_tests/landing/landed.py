@@ -12,6 +12,8 @@ from medallion_assets.landing.rows import Source
 class Landed:
     header: list
     numeric: list
+    date_system: int | None
+    numbers: list = field(default_factory=list)
     rows: list = field(default_factory=list)
     faults: list = field(default_factory=list)
 
@@ -20,9 +22,11 @@ def landed(name, content, **options):
     content = content.encode() if isinstance(content, str) else content
     source = Source(name, len(content), lambda: io.BytesIO(content))
     layout = formats.describe(source, ReadOptions(**options))
-    found = Landed(layout.header, [layout.header[position] for position in layout.numeric])
+    numeric = [layout.header[position] for position in layout.numeric]
+    found = Landed(layout.header, numeric, layout.date_system)
     for rows in formats.read(source, layout):
         if rows.faults is None:
+            found.numbers += rows.numbers.to_pylist()
             found.rows += zip(*(values.to_pylist() for values in rows.values), strict=True)
         else:
             found.faults += zip(rows.faults.to_pylist(), rows.raw_text.to_pylist(), strict=True)

@@ -7,6 +7,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 MEGABYTE = 1 << 20
 READ_UNDER_A_CAP = """
@@ -46,6 +47,12 @@ def zip_bomb(path):
             part.write(b" " * MEGABYTE)
 
 
+def shared_text(path):
+    book = xlsxwriter.Workbook(path)
+    book.add_worksheet().write_column(0, 0, ["x" * 32_000] * 9_000)
+    book.close()
+
+
 def sparse_sheet(path):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = "x"
@@ -72,6 +79,7 @@ CASES = {
     "deep.jsonl": (text('{"a": ', "[", 101, "]" * 101 + "}"), "100 levels"),
     "bomb.xlsx": (zip_bomb, "200 times"),
     "sparse.xlsx": (sparse_sheet, "2,000"),
+    "repeated.xlsx": (shared_text, "200 times"),
     "repeated.parquet": (repeated_value, "200 times"),
     "field.parquet": (parquet(lambda: {"v": ["x" * 17 * MEGABYTE]}), "16 MB"),
     "wide.parquet": (parquet(lambda: {name: [1] for name in WIDE}), "2,000"),

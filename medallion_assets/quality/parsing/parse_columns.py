@@ -50,9 +50,10 @@ def parse_columns(
     rows = rows.select("*", *(each.value.alias(column.name) for column, each in readings.items()))
 
     misfit = {
-        column: col(_text(column)).isNotNull() & col(column.name).isNull()
+        column: col(_text(column)).eqNullSafe(names.NOT_CALCULATED)
+        if column.kind == "string"
+        else col(_text(column)).isNotNull() & col(column.name).isNull()
         for column in table.columns
-        if column.kind != "string"
     }
     malformed = F.col(names.FAULT).isNotNull()
     misfits = F.when(malformed, F.array(*(F.lit(column.name) for column in table.columns)))
@@ -91,4 +92,7 @@ def _why(column: declared.Column, read: Reading, hidden: Container[str]) -> Colu
     value = F.substring(col(_text(column)), 1, _LONGEST_QUOTE)
     if column.name in hidden:
         value = F.lit(names.MASK)
-    return F.concat(F.lit(f'{column.name}: "'), value, F.lit('" '), advice)
+    formula = f"{column.name}: its formula {names.CALCULATE_IT}"
+    return F.when(col(_text(column)) == names.NOT_CALCULATED, formula).otherwise(
+        F.concat(F.lit(f'{column.name}: "'), value, F.lit('" '), advice)
+    )
