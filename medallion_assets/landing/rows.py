@@ -27,8 +27,9 @@ class Layout:
     """What a first look at a file found. `details` are its reader's own, and fit in JSON.
 
     `numeric` lists the positions of columns that the format itself stores as numbers, whose point
-    is therefore a decimal point whatever the sender's habits. In a workbook a number may be a
-    date, and `date_system` is the year from which it then counts: 1900 or 1904.
+    is therefore a decimal point whatever the sender's habits. `mixed` lists those of them that may
+    also hold text such as `1.200`. In a workbook a number may be a date, and `date_system` is the
+    year from which it then counts: 1900 or 1904.
     """
 
     format: str
@@ -36,6 +37,7 @@ class Layout:
     details: dict[str, Any] = field(default_factory=dict)
     numeric: list[int] = field(default_factory=list)
     date_system: int | None = None
+    mixed: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
