@@ -42,6 +42,7 @@ _FORMAT_SLIPS = {
         "m is the minute. Write MM for the month"
     ),
     "^[^m]*[HhKk][:.]?M": "M is the month. Write mm for the minute",
+    "E": "E is the weekday's name, which cannot be parsed. Without format=, it is passed over",
     "^[^s]*S": "S is a fraction of a second. Write ss for the second",
     "^[^a]*h[^a]*$": "h runs from 1 to 12. Write HH for 0 to 23, or add a for AM and PM",
 }

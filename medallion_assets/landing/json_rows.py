@@ -19,8 +19,8 @@ from medallion_assets.landing.json_values import (
     DECODER,
     FRACTION,
     LITERAL,
-    NESTED,
     NO_OBJECT,
+    TEXT,
     RowError,
     cells,
 )
@@ -66,10 +66,11 @@ def describe(source: Source, options: ReadOptions) -> Layout:
     numeric = [
         position
         for position, kind in enumerate(kinds.values())
-        if kind & (FRACTION | NESTED) or kind == LITERAL
+        if kind & FRACTION or kind == LITERAL
     ]
     details["empty_list"] = not kinds and re.search(rb"\[\s*\]", head) is not None
-    return Layout(format, list(kinds), details, numeric)
+    mixed = [at for at, kind in enumerate(kinds.values()) if kind & FRACTION and kind & TEXT]
+    return Layout(format, list(kinds), details, numeric, mixed=mixed)
 
 
 def read(source: Source, layout: Layout) -> Iterator[Rows]:

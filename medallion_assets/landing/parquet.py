@@ -42,11 +42,7 @@ def describe(source: Source, options: ReadOptions) -> Layout:
         )
     limits.require_expansion(sum(chunk.total_uncompressed_size for chunk in chunks), source.size)
     limits.require_expansion(sum(chunk.num_values for chunk in chunks), source.size)
-    numeric = [
-        position
-        for position, type_ in enumerate(schema.types)
-        if is_number(type_) or pa.types.is_nested(type_)
-    ]
+    numeric = [position for position, type_ in enumerate(schema.types) if is_number(type_)]
     binary = [each.name for each in schema if is_binary(each.type) and each.name not in intervals]
     spellings = dict.fromkeys(_not_text(source, binary), "hex") | dict.fromkeys(
         intervals, "interval"

@@ -36,7 +36,7 @@ def test_each_shape_gives_the_same_rows(name, text):
 @pytest.mark.parametrize("value", ["1.10", "1e400", "9" * 5000, "true", '{"a":[0.10,"é",null]}'])
 def test_values_keep_their_spelling(form, value):
     found = landed("a.jsonl", form % f'{{"v": {value}, "text": "1.5"}}')
-    assert (found.rows, found.numeric) == ([(value, "1.5")], ["v"])
+    assert (found.rows, found.numeric) == ([(value, "1.5")], [] if "{" in value else ["v"])
 
 
 def test_a_late_key_is_kept():

@@ -2,13 +2,16 @@
 
 import csv
 import io
+import json
 import os
 import subprocess
 import sys
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import pytest
+import xlsxwriter
 
 import medallion_assets as ma
 from medallion_assets_tests.examples import items
@@ -61,6 +64,8 @@ def test_decimals(lake):
         {"12,50 €": "12.5", "€ 1.200": "1200", "1e3": "1000", "1,5E+2": "150", "999999999": None},
         {"1.005e0": "1.01", "1.0049e0": "1", "1,005e0": "1.01"},
         {"$5": None, "€5": None, "5": "5"},
+        {"12,-": "12", "1.200,- €": "1200", "3,50 EUR": "3.5", "-7,–": "-7", "8.--": "8"},
+        {"R$ 1,5": "1.5", "BRL 2,5": "2.5"},
     ]
     check(lake, MONEY, examples, Decimal)
 
@@ -174,6 +179,8 @@ def test_what_each_format_reads(lake):
         "ddMMyy": {"50324": None, "150324": "2024-03-15 03:00"},
         "dd/MM/yy HH:mmXXX": {"31/12/99 23:30-03:00": "2000-01-01 02:30"},
         "dd/MM/yyyy HH:mm": {"31/12/9999 23:59": "9999-12-31 23:59:59.999999"},
+        "dd.MM.yyyy HH:mm": {"2024-03-05 09:00": "2024-03-05 12:00"},
+        "yyyyMMdd'T'HHmm'Z'": {"20240305T1200Z": "2024-03-05 12:00"},
     }
     columns = {
         f"c{at}": ma.column("timestamp", format=format, timezone="America/Sao_Paulo")
@@ -213,6 +220,7 @@ def test_timestamps(lake):
         dict.fromkeys(spellings, noon),
         {"3/25/2024 12:05:09,5 a.m.": "2024-03-25 00:05:09.5", "2024-03-05": "2024-03-05"},
         {"45356.5": noon},
+        {"2024-03-05 09:00-17:00": None, "2024-03-05 09:00:00-17:00": None},
         {"9999-12-31T23:59:59-05:00": "9999-12-31 23:59:59.999999"},
         {"0001-01-01T00:00:00+01:00": "0001-01-01"},
         {"2024-03-05 25:00": None, "2024-03-05 13:00 PM": None, "2024-03-05 12:00 EST": None},
@@ -224,6 +232,15 @@ def test_a_timezone_applies_only_where_there_is_no_offset(lake):
     examples = {"2024-03-05 09:00": "2024-03-05 12:00", "2024-03-05T09:00:00Z": "2024-03-05 09:00"}
     examples["9999-12-31 23:59:59"] = "9999-12-31 23:59:59.999999"
     check(lake, ma.column("timestamp", timezone="America/Sao_Paulo"), [examples], utc)
+
+
+def test_summer_time_holds_in_far_years(lake):
+    zone = "America/New_York"
+    years = [2099, *range(2100, 2112), 2400, 9999]
+    days = [(3, 1), *((3, day) for day in range(7, 15)), (7, 1), (12, 31)]
+    moments = [datetime(y, m, d, 12, tzinfo=ZoneInfo(zone)) for y in years for m, d in days]
+    texts = [f"{each:%F %T}" for each in moments]
+    assert read(lake, ma.column("timestamp", timezone=zone), texts) == [moments]
 
 
 def test_booleans(lake):
@@ -280,8 +297,40 @@ def test_declarations_are_evidence_where_every_value_looks_plain(lake):
 
 def test_a_declared_format_lends_its_order(lake):
     lake.deliver("items/2025-01-01.csv", "from,to", "03/04/2024,05/04/2024")
-    lake.load(DAY_1, items(columns={"from": ma.column("date", format="dd/MM/yyyy"), "to": "date"}))
-    assert lake.rows("silver/items", "to") == [date(2024, 4, 5)]
+    lake.deliver("items/2025-01-01/dots.csv", "from,to", "03/04/2024,05.04.2024")
+    lake.load(DAY_1, items(columns={"from": ma.column("date", format="MM/dd/yyyy"), "to": "date"}))
+    assert lake.rows("silver/items", "to") == [date(2024, 5, 4)]
+
+
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_a_stored_number_has_a_decimal_point_and_text_has_its_files_mark(lake, decimal):
+    files = {
+        "numbers": {1.125: 1.125, 2.5: 2.5},
+        "text": {"1.200": 1200, "1.200,50": 1200.5},
+        "both": {"1.200": None, 1.125: None, "12,50": 12.5, 2.5: 2.5},
+    }
+    for name, values in files.items():
+        rows = ({"file": name, "v": v, "o": {"v": v, "day": "25/04/2024"}} for v in values)
+        lake.deliver(f"items/2025-01-01/{name}.jsonl", *map(json.dumps, rows))
+    day = ma.column("date", source="o.day")
+    expected = sorted((name, v) for name, values in files.items() for v in values.values() if v)
+    for table, source in [("top", "v"), ("picked", "o.v")]:
+        value = ma.column("double", source=source, decimal=decimal)
+        columns = {"file": "string", "value": value, "day": day}
+        lake.load(DAY_1, items(table, files="items/**/*", columns=columns))
+        assert lake.rows(f"silver/{table}", "file", "value") == expected
+
+
+def test_a_workbook_counts_days_from_its_own_year(lake):
+    for year, serial in [(1900, 45356), (1904, 43894)]:
+        file = io.BytesIO()
+        with xlsxwriter.Workbook(file, {"date_1904": year == 1904}) as book:
+            sheet = book.add_worksheet()
+            for at, row in enumerate([("a", "b"), (serial, serial), ("2024-03-05", serial)]):
+                sheet.write_row(at, 0, row)
+        lake.deliver(f"items/2025-01-01/{year}.xlsx", file.getvalue())
+    lake.load(DAY_1, items(columns={"a": "date", "b": ma.column("date", format="excel")}))
+    assert lake.rows("silver/items", "a", "b") == [(date(2024, 3, 5),) * 2] * 4
 
 
 def test_the_machines_zone_shifts_nothing(lake):

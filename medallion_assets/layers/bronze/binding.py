@@ -39,12 +39,10 @@ class Binding:
     Attributes:
         sources: For each declared column that the file has, its cells, the preferred one first.
         problem: Why the file is unusable, in words that follow its name.
-        numeric: The declared columns that the file's format stores as numbers.
     """
 
     sources: dict[str, tuple[Cell, ...]]
     problem: str | None = None
-    numeric: frozenset[str] = frozenset()
 
     def cell_names(self, column: Column) -> list[str]:
         """How corrections know a column's cells. One that the file lacks goes by its heading."""
@@ -67,9 +65,7 @@ def bind(header: Header, declared: Sequence[Column], required: Sequence[Column])
     if not sources and headings.alike.keys().isdisjoint(headings.asked_for):
         return Binding({}, _NO_KNOWN_HEADING)
     more = f" {len(problems) - 1} more declared column(s) fail too." if problems[1:] else ""
-    numbers = {header.columns[position] for position in header.numeric}
-    numeric = (name for name, cells in sources.items() if any(c.column in numbers for c in cells))
-    return Binding(sources, problems[0] + more if problems else None, frozenset(numeric))
+    return Binding(sources, problems[0] + more if problems else None)
 
 
 class _Headings:

@@ -47,12 +47,14 @@ class Delivery(BaseModel, frozen=True):
 class Header(BaseModel, frozen=True):
     """A file's column names, and the bronze column that each went to.
 
-    `numeric` lists the positions of the columns that its format stores as numbers.
+    `numeric` lists the positions of the columns that its format stores as numbers, and `mixed`
+    those of them that may hold numbers written as text besides.
     """
 
     headings: tuple[str, ...]
     columns: tuple[str, ...]
     numeric: tuple[int, ...] = ()
+    mixed: tuple[int, ...] = ()
 
 
 class Ledger(BaseModel, frozen=True):

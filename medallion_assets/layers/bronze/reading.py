@@ -16,6 +16,7 @@ from medallion_assets.declarations.versions import reading_version
 from medallion_assets.lakehouse.snapshot import Snapshot
 from medallion_assets.lakehouse.staging import Stage, Staged
 from medallion_assets.landing import tasks
+from medallion_assets.landing.rows import Layout
 from medallion_assets.layers.bronze.headers import name_columns
 from medallion_assets.layers.bronze.ledger import Delivery, Ledger
 from medallion_assets.layers.run import Run
@@ -66,9 +67,7 @@ def _enter(
 ) -> tuple[Ledger, list[tasks.Reading]]:
     options = reading_version(table.options)
     deliveries, headers, last_id = dict(ledger.by_id), list(ledger.headers), ledger.last_id
-    positions = {
-        (header.headings, header.numeric): position for position, header in enumerate(headers)
-    }
+    positions = {(each.headings, each.numeric, each.mixed): at for at, each in enumerate(headers)}
     readings = []
     for entry, load_date in due.items():
         found, last = inspections[entry.path], ledger.latest.get(entry.path)
@@ -81,11 +80,12 @@ def _enter(
                 continue
             # It did not come again, and is only read anew.
             load_date, copy_number = last.load_date, last.copy_number
-        headings = tuple(found.layout.header if found.layout else ())
-        numeric = tuple(found.layout.numeric if found.layout else ())
-        position = positions.setdefault((headings, numeric), len(headers))
+        layout = found.layout or Layout("", [])
+        headings, numeric, mixed = tuple(layout.header), tuple(layout.numeric), tuple(layout.mixed)
+        position = positions.setdefault((headings, numeric, mixed), len(headers))
         if position == len(headers):
-            headers.append(name_columns(headings, headers).model_copy(update={"numeric": numeric}))
+            named = name_columns(headings, headers)
+            headers.append(named.model_copy(update={"numeric": numeric, "mixed": mixed}))
         last_id += 1
         deliveries[last_id] = Delivery(
             id=last_id,
@@ -97,8 +97,8 @@ def _enter(
             reading=options,
             copy_number=copy_number,
             header=position,
-            empty_list=bool(found.layout and found.layout.details.get("empty_list")),
-            date_system=found.layout.date_system if found.layout else None,
+            empty_list=bool(layout.details.get("empty_list")),
+            date_system=layout.date_system,
             error=found.error,
         )
         if found.layout:

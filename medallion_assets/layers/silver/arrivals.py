@@ -14,7 +14,6 @@ from medallion_assets.layers.bronze.binding import Cell
 from medallion_assets.layers.bronze.ledger import Delivery
 from medallion_assets.layers.silver.deliveries import Feed
 from medallion_assets.quality.frames import col, delivered_in, records
-from medallion_assets.quality.parsing.habits import Habits
 from medallion_assets.quality.parsing.json_text import pick
 from medallion_assets.quality.parsing.nulls import present
 
@@ -65,15 +64,6 @@ def read_arrivals(
         _row_id({d.id: suffixes[d.id] for d in deliveries if d.id in suffixes}).alias(names.ROW_ID),
         *_CARRIED,
     )
-
-
-def known_habits(feed: Feed, deliveries: Sequence[Delivery]) -> Habits:
-    """What the files' formats say of their values, before any is looked at."""
-    stored_as_numbers = defaultdict(list)
-    for delivery in deliveries:
-        for name in feed.binding(delivery).numeric:
-            stored_as_numbers[name].append(delivery.id)
-    return Habits(stored_as_numbers, {d.id: d.date_system for d in deliveries if d.date_system})
 
 
 def _first_value(

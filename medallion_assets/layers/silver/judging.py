@@ -11,14 +11,14 @@ from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.lakehouse.plans.dates import is_row_by_row, traced
 from medallion_assets.lakehouse.staging import Stage, Staged
-from medallion_assets.layers.silver.arrivals import known_habits, no_arrivals, read_arrivals
+from medallion_assets.layers.silver.arrivals import no_arrivals, read_arrivals
 from medallion_assets.layers.silver.planning import Plan
 from medallion_assets.layers.silver.state import StoredSilver
+from medallion_assets.layers.silver.stored_numbers import plain_habits, stored_habits
 from medallion_assets.quality.frames import col, union
 from medallion_assets.quality.parsing.habits import (
     Habits,
     has_unusual_values,
-    may_lend_comma,
     survey,
 )
 from medallion_assets.quality.parsing.parse_columns import parse_columns
@@ -60,12 +60,12 @@ def judge_deliveries(stored: StoredSilver, plan: Plan, stage: Stage) -> Judged:
         quarantine = stage.write(as_quarantined(rows.frame, table), given=rows.rows, on=days)
         return Judged(rows, quarantine)
 
-    plain = known_habits(feed, due)
-    # A correction may hide the one value that shows how its file writes the others.
-    unusual = corrected is not arrivals or bool(due and may_lend_comma(table))
+    # A correction may hide the one value that shows how its file writes the others, and a
+    # declared decimal comma may change values that look plain.
+    unusual = corrected is not arrivals or any(column.decimal == "," for column in table.columns)
     unusual = unusual or (large and has_unusual_values(arrivals.limit(_ROWS_PEEKED_AT), table))
-    if not unusual:
-        judged = judged_with(plain)
+    if not unusual or not due:
+        judged = judged_with(plain_habits(due))
         misfits = judged.quarantine.frame.where(F.array_contains(names.RULES, names.TYPES_CHECK))
         if (
             not judged.quarantine.rows
@@ -73,7 +73,7 @@ def judge_deliveries(stored: StoredSilver, plan: Plan, stage: Stage) -> Judged:
             or not has_unusual_values(misfits, table)
         ):
             return judged
-    return judged_with(survey(arrivals, table, plain))
+    return judged_with(survey(arrivals, table, stored_habits(stored.bronze, feed, due)))
 
 
 def _transformed(typed: DataFrame, table: Silver, days: Set[date], stage: Stage) -> DataFrame:

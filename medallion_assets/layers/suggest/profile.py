@@ -15,12 +15,14 @@ from medallion_assets.errors import DeclarationError, LoadError
 from medallion_assets.lakehouse.staging import Stage
 from medallion_assets.layers.bronze.binding import Cell, bind
 from medallion_assets.layers.bronze.ledger import Header, Ledger
-from medallion_assets.layers.silver.arrivals import known_habits, read_arrivals
+from medallion_assets.layers.silver.arrivals import read_arrivals
 from medallion_assets.layers.silver.deliveries import Feed
+from medallion_assets.layers.silver.stored_numbers import stored_habits
 from medallion_assets.layers.suggest.lone_file import in_bronze
 from medallion_assets.quality.frames import any_of, col
 from medallion_assets.quality.parsing.habits import Habits, has_unusual_values, survey
 from medallion_assets.quality.parsing.parse_columns import ARRIVED, MISFITS, parse_columns
+from medallion_assets.quality.parsing.times import A_FORMAT
 from medallion_assets.quality.profiling.column_facts import (
     Facts,
     Misfits,
@@ -74,13 +76,13 @@ def profile_file(file: Path, name: str) -> Profile:
         guesses = likely_types(arrivals, sample, table)
         if sample.where(any_of(col(c.name) == "NULL" for c in table.columns)).limit(1).count():
             table = replace(table, null_values=("NULL",))
-        plain = known_habits(feed, ledger.deliveries)
 
         # A column that turns to text takes its evidence away from the others.
         while True:
             columns = tuple(replace(c, type=guesses[c.name].type) for c in table.columns)
             table = replace(table, columns=columns)
-            typed, unfit = _typed(arrivals, table, plain, stage)
+            known = stored_habits(stored, Feed(table, ledger), ledger.deliveries)
+            typed, unfit = _typed(arrivals, table, known, stage)
             facts = column_facts(typed, table)
             doubts = {
                 column.name: Guess("string", doubt)
@@ -150,7 +152,7 @@ def _doubt(column: Column, facts: Facts, unfit: Misfits) -> str | None:
     if unfit.ambiguous and column.kind in TIMES:
         return (
             f"{unfit.ambiguous!r} may be day-first or month-first, so this is text for now. "
-            f'Declare a {column.type} with its format=, such as "dd/MM/yyyy" or "MM/dd/yyyy".'
+            f"Declare a {column.type} with its {A_FORMAT}."
         )
     if unfit.ambiguous:
         return (

@@ -25,8 +25,9 @@ def is_number(text: Column) -> Column:
 
 def count_advice(text: Column) -> Column:
     """What follows a number in the reason why it is no date."""
-    formats = " or ".join(f'"{name}"' for name in COUNTED_FORMATS)
-    return F.when(is_number(text), f"is a number; if it means a date, declare format={formats}")
+    formats = ", ".join(f'"{name}"' for name in COUNTED_FORMATS)
+    advice = f'is a number; if it means a date, declare format={formats} or such as "ddMMyy"'
+    return F.when(is_number(text), advice)
 
 
 def is_serial(text: Column) -> Column:

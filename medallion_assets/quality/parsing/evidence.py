@@ -84,7 +84,8 @@ def _texts(arrivals: DataFrame, table: Silver, columns: Sequence[declared.Column
         text = present(column, table, col("text"))
         by_format = times.by_format(text, column.format) if column.format else F.lit(None)
         return (
-            arrivals.groupBy(DELIVERY, col(column.name).alias("text"))
+            arrivals.select(DELIVERY, col(column.name).alias("text"))
+            .groupBy(DELIVERY, "text")
             .count()
             .select(
                 DELIVERY,
@@ -98,7 +99,8 @@ def _texts(arrivals: DataFrame, table: Silver, columns: Sequence[declared.Column
             )
         )
 
-    return union(map(distinct, columns)).where(col("text").isNotNull())
+    # NULLs stay in: Sail pushes a filter down to where it cannot plan a pick from JSON.
+    return union(map(distinct, columns))
 
 
 def _limit(column: declared.Column) -> float:
@@ -161,7 +163,6 @@ def _count_times(texts: DataFrame) -> DataFrame:
 
 
 def _counts(texts: DataFrame, sorts: Mapping[str, Column], *others: Column) -> DataFrame:
-    counts = (
-        F.sum(F.when(test, col("count")).otherwise(0)).alias(name) for name, test in sorts.items()
-    )
-    return texts.groupBy(DELIVERY, "column").agg(F.sum("count").alias("values"), *counts, *others)
+    tests = {"values": col("text").isNotNull(), **sorts}
+    counts = (F.sum(F.when(test, col("count")).otherwise(0)).alias(n) for n, test in tests.items())
+    return texts.groupBy(DELIVERY, "column").agg(*counts, *others)

@@ -24,6 +24,7 @@ class Habits:
 
     Attributes:
         stored_as_numbers: The deliveries whose format stores the column as numbers.
+        stored_with_text: Those of them in which it may hold numbers written as text besides.
         date_systems: For each delivery that is a workbook, the year from which it counts days.
         found: For each `Mark` or `Order`, the deliveries that are read by it.
         serials: The deliveries in which the column's numbers are Excel's count of days.
@@ -31,6 +32,7 @@ class Habits:
     """
 
     stored_as_numbers: Mapping[str, Collection[int]] = field(default_factory=dict)
+    stored_with_text: Mapping[str, Collection[int]] = field(default_factory=dict)
     date_systems: Mapping[int, int] = field(default_factory=dict)
     surveyed: bool = False
     found: Mapping[str, Mapping[str, Collection[int]]] = field(default_factory=dict)
@@ -40,7 +42,8 @@ class Habits:
     def of(self, column: declared.Column) -> Column:
         """The `Mark` or `Order` of each row's file."""
         choices = dict(self.found.get(column.name, {}))
-        if column.decimal:
+        if column.decimal == ",":
+            choices[Mark.BOTH.value] = self.stored_with_text.get(column.name, ())
             choices[Mark.STORED_AS_NUMBER.value] = self.stored_as_numbers.get(column.name, ())
         cases = (F.when(delivered_in(ids), habit) for habit, ids in choices.items() if ids)
         return F.coalesce(*cases, F.lit(column.decimal or ""))
@@ -54,12 +57,6 @@ def has_unusual_values(arrivals: DataFrame, table: Silver) -> bool:
     """Whether any value is not plain, yet looks like a number or a date."""
     as_one_file = arrivals.withColumn(DELIVERY, F.lit(0))
     return any(each.unusual for each in gather(as_one_file, table, declared_too=False))
-
-
-def may_lend_comma(table: Silver) -> bool:
-    """Whether a declared decimal comma may change values that look plain, in another column."""
-    marks = {column.decimal for column in table.columns if column.kind in declared.NUMBERS}
-    return {",", None} <= marks
 
 
 def survey(arrivals: DataFrame, table: Silver, known: Habits) -> Habits:
@@ -77,7 +74,12 @@ def survey(arrivals: DataFrame, table: Silver, known: Habits) -> Habits:
         in_file = _lent(each for each in columns if not (are_numbers and is_stored(each)))
         for own in (each for each in columns if not each.column.decimal and not each.column.format):
             name, stored = own.column.name, is_stored(own)
-            habit = _mark(own, in_file, stored=stored) if are_numbers else _order(own, in_file)
+            habit = _mark(own, in_file) if are_numbers else _order(own, in_file)
+            if are_numbers and stored:
+                # Bronze does not say which cells were text, and a point may group their digits.
+                with_text = delivery in known.stored_with_text.get(name, ())
+                shows_comma = Mark.COMMA in {*own.shown, *in_file}
+                habit = Mark.BOTH if with_text and shows_comma else Mark.STORED_AS_NUMBER
             found[name][habit.value].append(delivery)
             if _holds_serials(own, stored=stored, in_workbook=delivery in known.date_systems):
                 serials[name].append(delivery)
@@ -112,11 +114,7 @@ def _clearly_shown(own: Evidence, in_file: Counter[str], usual: str) -> str | No
     return None
 
 
-def _mark(own: Evidence, in_file: Counter[str], *, stored: bool) -> Mark:
-    if stored:
-        # Cells of text may lie among the numbers, and bronze does not say which those are.
-        as_text = own.shown.get(Mark.COMMA, 0) >= max(own.two_way, 1)
-        return Mark.BOTH if as_text else Mark.STORED_AS_NUMBER
+def _mark(own: Evidence, in_file: Counter[str]) -> Mark:
     if mark := _clearly_shown(own, in_file, usual=Mark.POINT):
         return Mark(mark)
     # Beside several such as `1,250`, nothing says which of the two marks is the decimal one.
@@ -125,11 +123,14 @@ def _mark(own: Evidence, in_file: Counter[str], *, stored: bool) -> Mark:
 
 
 def _order(own: Evidence, in_file: Counter[str]) -> Order:
-    return Order(_clearly_shown(own, in_file, usual=Order.DAY_FIRST) or "")
+    order = Order(_clearly_shown(own, in_file, usual=Order.DAY_FIRST) or "")
+    # Another column's `03/25/2024` does not turn dates with dots around.
+    is_unlikely = order == Order.MONTH_FIRST and own.leaning and not own.shown
+    return Order.UNKNOWN if is_unlikely else order
 
 
 def _holds_serials(own: Evidence, *, stored: bool, in_workbook: bool) -> bool:
     if not in_workbook:
-        return not stored and own.recent_serials == own.values
+        return not stored and 0 < own.recent_serials == own.values
     # Among written dates, 12345 is more likely a slip than a day in 1933.
     return 0 < own.numbers == (own.recent_serials if own.dates else own.serials)

@@ -63,6 +63,7 @@ class Picked(NamedTuple):
     text: Column
     fits: Column
     has_key: Column
+    is_string: Column
 
 
 def pick(text: Column, path: Path) -> Picked:
@@ -78,4 +79,4 @@ def pick(text: Column, path: Path) -> Picked:
             fits &= value.isNull() | (found.isNotNull() & (F.size(found) < 2))
             has_key = F.size(found) > 0
             value = first_value(found)
-    return Picked(untagged(value), fits, has_key)
+    return Picked(untagged(value), fits, has_key, value.startswith("'"))

@@ -14,8 +14,9 @@ from medallion_assets.quality.parsing.json_text import (
     tagged,
     untagged,
 )
-from medallion_assets.quality.parsing.numbers import in_full
-from medallion_assets.quality.parsing.times import ISO_DATE, within_calendar
+from medallion_assets.quality.parsing.numbers import finite, in_full
+from medallion_assets.quality.parsing.times import ISO_DATE
+from medallion_assets.quality.parsing.zones import within_calendar
 
 _NUMBER = r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
 # Engines' casts accept more than this, and differ. The group is what gets cast.
@@ -24,7 +25,7 @@ _SPELLINGS = {
     "decimal": f"({_NUMBER})",
     "double": f"({_NUMBER})",
     "boolean": "(true|false)",
-    "date": rf"({ISO_DATE})(?:[T ]00:00:00(?:\.0+)?)?",
+    "date": rf"({ISO_DATE})(?:[T ]00:00:00(?:\.0+)?(?:Z|[-+][0-9:]+)?)?",
     "timestamp": rf"({ISO_DATE}(?:[T ][0-9]{{2}}:[0-9]{{2}}:[0-9.]+(?:Z|[-+][0-9:]+)?)?)",
 }
 
@@ -78,8 +79,8 @@ def _scalar(value: Column, ddl_type: str) -> Column:
     if ddl_type.startswith("decimal"):
         # The lambda names the text, whose long expression would be repeated at each use.
         text = F.get(F.transform(F.array(text), _without_exponent), 0)
-    if ddl_type == "timestamp":
-        return F.get(F.transform(F.array(text.try_cast(ddl_type)), within_calendar), 0)
+    if bounded := {"timestamp": within_calendar, "double": finite}.get(ddl_type):
+        return F.get(F.transform(F.array(text.try_cast(ddl_type)), bounded), 0)
     return text.try_cast(ddl_type)
 
 

@@ -29,10 +29,13 @@ _CURRENCY = (
     r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫₴₦₱]|zł|Kč|kr\.?"
     r"|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|BRL|MXN|INR|CNY|SEK|NOK|DKK|PLN|CZK|ZAR)"
 )
+_CODES = {"$": "USD", "US$": "USD", "R$": "BRL", "€": "EUR", "£": "GBP", "zł": "PLN", "Kč": "CZK"}
 _SIGNS = [
-    ("[−–]", "-"),
+    ("[−–—]", "-"),
     (rf"^([-+(]?){_SPACE}*{_CURRENCY}{_SPACE}*", "$1"),
     (rf"{_SPACE}*{_CURRENCY}{_SPACE}*([-)]?)\z", "$1"),
+    (r"([0-9]),--?\z", "$1,00"),  # `12,-` is a round price, and not below zero
+    (r"([0-9])[.]--?\z", "$1.00"),
     (rf"^\({_SPACE}*([0-9.,][^()]*?){_SPACE}*\)\z", "-$1"),
     (r"^([0-9.,].*)-\z", "-$1"),
     (rf"^([-+]){_SPACE}+", "$1"),
@@ -59,8 +62,12 @@ def plain_number(text: Column, column: declared.Column) -> Column:
         return F.when(text.rlike(_PLAIN_INTEGER), text.try_cast("bigint"))
     if column.kind == "decimal":
         return F.when(text.rlike(_PLAIN_DECIMAL), text.try_cast(column.type))
-    value = F.when(text.rlike(_PLAIN_DOUBLE), text.try_cast("double"))
-    return F.nanvl(value * 0, F.lit(None).cast("double")) + value  # NULL for an infinity
+    return finite(F.when(text.rlike(_PLAIN_DOUBLE), text.try_cast("double")))
+
+
+def finite(value: Column) -> Column:
+    """NULL for an infinity."""
+    return F.nanvl(value * 0, F.lit(None).cast("double")) + value
 
 
 def quick_number(text: Column, mark: Column, column: declared.Column) -> Column:
@@ -79,7 +86,10 @@ def bare_number(text: Column) -> Column:
 
 
 def currency(text: Column) -> Column:
-    return F.nullif(F.regexp_extract(text, f"({_CURRENCY})", 1), F.lit(""))
+    """The same for a sign and for its code."""
+    found = F.nullif(F.regexp_extract(text, f"({_CURRENCY})", 1), F.lit(""))
+    codes = F.create_map(*(F.lit(each) for pair in _CODES.items() for each in pair))
+    return F.coalesce(F.try_element_at(codes, found), found)
 
 
 def fits_point(bare: Column) -> Column:
@@ -99,6 +109,8 @@ def written_number(text: Column, bare: Column, mark: Column, column: declared.Co
         (lone | (mark == Mark.STORED_AS_NUMBER.value)) & ~bare.contains(",")
     )
     comma_wins = mark.isin(Mark.COMMA.value, Mark.ONLY_COMMA.value)
+    if column.decimal == ",":
+        comma_wins |= bare.contains(",")
     by_point = point & (
         ~bare.rlike("[.,]") | point_wins | (~comma & (mark != Mark.ONLY_COMMA.value))
     )
@@ -134,9 +146,11 @@ def in_full(bare: Column) -> Column:
     return F.when(exponent < room, moved)
 
 
-def number_advice(bare: Column, mark: Column) -> Column:
-    """What follows the value in a reason, if an option would settle it."""
+def number_advice(bare: Column, mark: Column, declared_mark: str | None = None) -> Column:
+    """What follows the value in a reason, if it can be read two ways."""
     open_question = mark.isin(Mark.UNKNOWN.value, Mark.BOTH.value, Mark.STORED_AS_NUMBER.value)
     either = fits_point(bare) & fits_comma(bare) & bare.rlike("[.,]")
-    advice = 'has a decimal mark or a thousands separator; declare decimal="." or decimal=","'
-    return F.when(open_question & either, advice)
+    way_out = 'declare decimal="." or decimal=","'
+    if declared_mark:
+        way_out = "its column mixes numbers and text, so send all its values as one or the other"
+    return F.when(open_question & either, f"has a decimal mark or a thousands separator; {way_out}")

@@ -1,5 +1,6 @@
 """How one column is read from its trimmed text."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations import columns as declared
 from medallion_assets.quality.frames import col, delivered_in
-from medallion_assets.quality.parsing import day_counts, numbers, times
+from medallion_assets.quality.parsing import day_counts, numbers, times, zones
 from medallion_assets.quality.parsing.habits import Habits
 from medallion_assets.quality.parsing.nested import parse_nested
 
@@ -46,9 +47,9 @@ def reading(text: Column, column: declared.Column, habits: Habits) -> Reading:
 
 
 def _written_number(text: Column, column: declared.Column, habits: Habits) -> Reading:
-    mark, quick, bare = (f"_{step}_{column.name}" for step in ("mark", "quick", "bare"))
+    mark, quick, bare = _steps(column, "mark", "quick", "bare")
     value = numbers.written_number(text, col(bare), col(mark), column)
-    advice = numbers.number_advice(col(bare), col(mark))
+    advice = numbers.number_advice(col(bare), col(mark), column.decimal)
     if mixed := habits.mixed_currencies.get(column.name):
         unlike = delivered_in(mixed) & numbers.currency(text).isNotNull()
         value = F.when(~unlike, value)
@@ -66,49 +67,74 @@ def _written_number(text: Column, column: declared.Column, habits: Habits) -> Re
 
 
 def _time(text: Column, column: declared.Column, habits: Habits) -> Reading:
+    iso, formatted, moment, zoned = _steps(column, "iso", "formatted", "moment", "zoned")
     if column.format:
-        read = _declared_time(text, column, column.format, habits)
+        spelt = _iso_beside_format(text, column.format)
     elif habits.surveyed:
-        read = _written_time(text, column, habits)
+        spelt = _written_time(text, column, habits)
     else:
-        read = Reading(times.plain_time(text, column), day_counts.count_advice(text))
+        spelt = Reading(F.when(times.is_plain_time(text), text), day_counts.count_advice(text))
+    steps = [*spelt.steps, {iso: spelt.value}]
+    value, is_local = times.from_iso(col(iso), column.kind), ~times.has_offset(col(iso))
+
+    if column.format:
+        steps[-1][formatted] = _by_format(text, column.format, habits)
+        read = col(formatted)
+        if column.format not in declared.COUNTED_FORMATS:
+            read = times.with_likely_year(read, column.format)
+        value = F.coalesce(read.cast(column.type), value)
+        is_local = F.when(read.isNull(), is_local).otherwise(not times.names_zone(column.format))
+
     if column.kind == "date":
-        return read
-    moment = f"_moment_{column.name}"
-    steps = [*read.steps, {moment: read.value}]
-    return Reading(times.within_calendar(col(moment)), read.advice, steps)
+        return Reading(value, spelt.advice, steps)
+    steps.append({moment: value})
+    if column.timezone:
+        instant = F.when(is_local, zones.in_zone(col(moment), column.timezone))
+        steps.append({zoned: instant.otherwise(col(moment))})
+    last = zoned if column.timezone else moment
+    return Reading(zones.within_calendar(col(last)), spelt.advice, steps)
 
 
-def _declared_time(text: Column, column: declared.Column, format: str, habits: Habits) -> Reading:
+def _by_format(text: Column, format: str, habits: Habits) -> Column:
     if format == "excel":
-        moment = day_counts.from_serial(text, habits.counts_from_1904)
-    elif format in declared.COUNTED_FORMATS:
-        moment = day_counts.from_epoch(text, format)
-    else:
-        moment = times.by_format(text, format)
-    step = f"_formatted_{column.name}"
-    return Reading(times.declared_time(text, col(step), column), steps=[{step: moment}])
+        return day_counts.from_serial(text, habits.counts_from_1904)
+    if format in declared.COUNTED_FORMATS:
+        return day_counts.from_epoch(text, format)
+    return times.by_format(text, format)
+
+
+def _iso_beside_format(text: Column, format: str) -> Reading:
+    """Typed formats reach bronze as ISO 8601, which `yyyy-dd-MM` only looks like."""
+    if re.match(r"y+\W*d", format):
+        return Reading(F.lit(None).cast("string"))
+    iso = times.with_seconds(text)
+    return Reading(F.when(text.rlike("^[0-9]{4}-"), F.when(times.is_plain_time(iso), iso)))
 
 
 def _written_time(text: Column, column: declared.Column, habits: Habits) -> Reading:
-    steps = ("order", "quick", "parts", "day", "clock")
-    order, quick, parts, day, clock = (f"_{step}_{column.name}" for step in steps)
-    serial = F.lit(None)
-    if with_serials := habits.serials.get(column.name):
-        counted = F.when(delivered_in(with_serials) & day_counts.is_serial(text), text)
-        serial = day_counts.from_serial(counted, habits.counts_from_1904)
-    value = times.written_time(col(day), col(clock), serial, column)
+    """Gives the value as ISO 8601 text."""
+    order, parts, day, clock = _steps(column, "order", "parts", "day", "clock")
     written = col(parts).isNotNull()
+    iso = F.when(written, times.iso_moment(col(day), col(clock), column.kind)).otherwise(text)
+    if with_serials := habits.serials.get(column.name):
+        serial = day_counts.from_serial(text, habits.counts_from_1904).cast("string")
+        iso = F.when(delivered_in(with_serials) & day_counts.is_serial(text), serial).otherwise(iso)
     advice = F.when(col(day).isNull(), times.time_advice(col(parts)))
     return Reading(
-        F.coalesce(col(quick), F.when(written, value)),
+        iso,
         F.coalesce(advice, day_counts.count_advice(text)),
         steps=[
-            {order: habits.of(column), quick: times.plain_time(text, column)},
-            {parts: F.when(col(quick).isNull(), times.date_parts(text))},
+            {
+                order: habits.of(column),
+                parts: F.when(~times.is_plain_time(text), times.date_parts(text)),
+            },
             {
                 day: F.when(written, times.iso_date(col(parts), col(order))),
                 clock: F.when(written, times.clock_parts(col(parts))),
             },
         ],
     )
+
+
+def _steps(column: declared.Column, *names: str) -> list[str]:
+    return [f"_{name}_{column.name}" for name in names]

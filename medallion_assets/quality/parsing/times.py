@@ -21,8 +21,9 @@ class Order(StrEnum):
 # Engines take the year 0, which Python cannot hold.
 _YEAR = "([1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
 ISO_DATE = _YEAR + "-[0-9]{2}-[0-9]{2}"
-_ISO_TIME = r"[ T][0-2][0-9]:[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,9})?(?:Z|[-+][0-9]{2}:[0-9]{2})?"
-_ISO = rf"^{ISO_DATE}(?:{_ISO_TIME})?\z"
+_ISO_TIME = r"[ T][0-2][0-9]:[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,9})?"
+_OFFSET = r"[-+]0[0-9]|-1[0-2]|\+1[0-4]"  # `09:00-17:00` is in no zone
+_ISO = rf"^{ISO_DATE}(?:{_ISO_TIME}(?:Z|(?:{_OFFSET}):[0-9]{{2}})?)?\z"
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _MONTH = (
     r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -43,8 +44,9 @@ _DATE_FORMS = [
 # Becomes `|hour|minute|second|fraction|a or p|utc|offset hours|offset minutes`.
 _CLOCK = (
     r"^(?:[ t,]+(?:at )?([01]?[0-9]|2[0-3]):([0-5][0-9])(?::([0-5][0-9])(?:[.,]([0-9]{1,9}))?)?"
-    r"(?: ?([ap])\.?m\.?)?(?: ?(z|utc|gmt))?(?: ?([-+][0-9]{2})(?::?([0-9]{2}))?)?)?\z"
+    rf"(?: ?([ap])\.?m\.?)?(?: ?(z|utc|gmt))?(?: ?({_OFFSET})(?::?([0-9]{{2}}))?)?)?\z"
 )
+A_FORMAT = 'format= as the file spells it, such as "dd/MM/yyyy" or "MM.dd.yyyy HH:mm"'
 _MONTHS_AHEAD = 240  # the furthest that a two-digit year lies past the load date
 
 
@@ -52,9 +54,17 @@ def is_plain_time(text: Column) -> Column:
     return text.rlike(_ISO)
 
 
-def plain_time(text: Column, column: declared.Column) -> Column:
-    """As ISO 8601, which is how typed formats reach bronze."""
-    return F.when(is_plain_time(text), _from_iso(text, column))
+def with_seconds(text: Column) -> Column:
+    return F.regexp_replace(text, r"^(.{10}[ T][0-9]{2}:[0-9]{2})(Z|[-+].*|)\z", "$1:00$2")
+
+
+def has_offset(iso: Column) -> Column:
+    return iso.rlike(r"(?:Z|[-+][0-9]{2}:[0-9]{2})\z")
+
+
+def from_iso(iso: Column, kind: str) -> Column:
+    """A date is the day as written, whatever time and offset follow it."""
+    return (F.substring(iso, 1, 10) if kind == "date" else iso).try_cast(kind)
 
 
 def by_format(text: Column, pattern: str) -> Column:
@@ -64,23 +74,21 @@ def by_format(text: Column, pattern: str) -> Column:
     return F.try_to_timestamp(text, F.lit(lenient))
 
 
-def declared_time(text: Column, moment: Column, column: declared.Column) -> Column:
-    """`moment` is `text` as its `format=` reads it. ISO 8601 is taken besides."""
-    pattern = re.sub("'[^']*'", "", column.format or "")
-    if pattern in declared.COUNTED_FORMATS:
-        is_local = pattern in ("excel", "epoch_days")
-    else:
-        is_local = not re.search("[XxZzVO]", pattern)
-        # One `y` takes any number of digits, and `5/3/24` is not of the year 24.
-        moment = F.when(F.year(moment).between(1 if "yy" in pattern else 100, 9999), moment)
-        if pattern.count("y") == 2:
-            too_late = moment.cast("date") > F.add_months(LOAD_DATE, _MONTHS_AHEAD)
-            moment = F.when(too_late, moment - F.expr("INTERVAL 100 YEARS")).otherwise(moment)
-    if column.timezone and is_local:
-        moment = F.to_utc_timestamp(moment, column.timezone)
-    if re.match(r"y+\W*d", pattern):  # it looks like ISO 8601, and is not
-        return moment.cast(column.type)
-    return F.coalesce(moment.cast(column.type), plain_time(text, column))
+def with_likely_year(moment: Column, pattern: str) -> Column:
+    """`moment` comes from `by_format`."""
+    digits = re.sub("'[^']*'", "", pattern).count("y")
+    if digits == 2:
+        too_late = moment.cast("date") > F.add_months(LOAD_DATE, _MONTHS_AHEAD)
+        return F.when(too_late, moment - F.expr("INTERVAL 100 YEARS")).otherwise(moment)
+    # One `y` takes any number of digits, and `5/3/24` is not of the year 24.
+    return F.when(F.year(moment).between(100 if digits == 1 else 1, 9999), moment)
+
+
+def names_zone(format: str) -> bool:
+    """Whether what a `format=` reads is an instant, which `timezone=` must leave alone."""
+    if format in declared.COUNTED_FORMATS:
+        return format not in ("excel", "epoch_days")
+    return bool(re.search("[XxZzVO]", re.sub("'(?:(Z)|[^']*)'", r"\1", format)))
 
 
 def order_of(pattern: str) -> Order | None:
@@ -88,14 +96,6 @@ def order_of(pattern: str) -> Order | None:
     if re.match(r"dd?\W+MM?\W", pattern):
         return Order.DAY_FIRST
     return Order.MONTH_FIRST if re.match(r"MM?\W+dd?\W", pattern) else None
-
-
-def within_calendar(moment: Column) -> Column:
-    """A zone can push `9999-12-31 23:59:59` into a year that readers cannot convert."""
-    first, last = (
-        F.lit(text).cast("timestamp") for text in ("0001-01-01", "9999-12-31 23:59:59.999999")
-    )
-    return F.when(moment > last, last).when(moment < first, first).otherwise(moment)
 
 
 def date_parts(text: Column) -> Column:
@@ -149,18 +149,14 @@ def clock_parts(parts: Column) -> Column:
     return F.when(time.rlike(_CLOCK), F.regexp_replace(time, _CLOCK, "|$1|$2|$3|$4|$5|$6|$7|$8"))
 
 
-def written_time(day: Column, clock: Column, serial: Column, column: declared.Column) -> Column:
-    """`day` comes from `iso_date`, `clock` from `clock_parts`, and `serial` from `from_serial`."""
-    iso = (
-        F.when(clock.isNotNull(), day) if column.kind == "date" else F.concat(day, _iso_time(clock))
-    )
-    return _from_iso(F.coalesce(iso, serial.cast("string")), column)
+def iso_moment(day: Column, clock: Column, kind: str) -> Column:
+    """`day` comes from `iso_date`, and `clock` from `clock_parts`."""
+    return F.when(clock.isNotNull(), day) if kind == "date" else F.concat(day, _iso_time(clock))
 
 
 def time_advice(parts: Column) -> Column:
     """What follows the value in a reason, if an option would settle it."""
-    either = 'may be day-first or month-first; declare format=, such as "dd/MM/yyyy"'
-    return F.when(is_two_way(parts), either)
+    return F.when(is_two_way(parts), f"may be day-first or month-first; declare {A_FORMAT}")
 
 
 def _iso_time(clock: Column) -> Column:
@@ -182,17 +178,6 @@ def _iso_time(clock: Column) -> Column:
         F.rpad(fraction, 6, "0"),
         zone.when(utc != "", "Z").otherwise(""),
     )
-
-
-def _from_iso(iso: Column, column: declared.Column) -> Column:
-    """A date is the day as written, whatever time and offset follow it."""
-    if column.kind == "date":
-        return F.substring(iso, 1, 10).try_cast("date")
-    moment = iso.try_cast("timestamp")
-    if not column.timezone:
-        return moment
-    has_offset = iso.rlike(r"(?:Z|[-+][0-9]{2}:[0-9]{2})\z")
-    return F.when(has_offset, moment).otherwise(F.to_utc_timestamp(moment, column.timezone))
 
 
 def _part(parts: Column, number: int) -> Column:

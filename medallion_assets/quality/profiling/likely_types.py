@@ -133,7 +133,7 @@ def _number(name: str, shapes: list[dict[str, Any]]) -> Guess:
     if whole + scale > _WIDEST_DECIMAL:
         return Guess("string", "Text, since no decimal holds all of its digits.")
     precision = 18 if whole + _SPARE_DIGITS + scale <= 18 else _WIDEST_DECIMAL
-    doubt = 'Every point has three digits after it. If it marks thousands, declare decimal=",".'
+    doubt = 'Every point has three digits after it. Declare decimal="," or decimal="." to be sure.'
     unsettled = not marks and any("." in shape["bare"] for shape in shapes)
     return Guess(f"decimal({precision},{scale})", doubt if unsettled else None)
 
