@@ -1,5 +1,6 @@
 """The environment variables that say where data lives and which engine runs."""
 
+import getpass
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -26,3 +27,11 @@ class Settings:
             spark_jars=os.environ.get("MEDALLION_SPARK_JARS", ""),
             credentials=credentials_in(os.environ) | credentials_in(storage or {}),
         )
+
+
+def user_name() -> str:
+    """A container may run as a number that has no name."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return f"uid {os.getuid()}"

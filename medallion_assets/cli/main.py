@@ -1,6 +1,5 @@
 """The commands and their options. Each imports its work only when called, to keep --help quick."""
 
-import getpass
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
@@ -19,6 +18,7 @@ from medallion_assets.cli.options import (
     finish,
 )
 from medallion_assets.cli.workspace import Workspace
+from medallion_assets.settings import user_name
 
 app = typer.Typer(
     help="Declarative data quality for the lakehouse, on Dagster.",
@@ -139,7 +139,7 @@ def fix(
     """Record the corrections in an edited export, judge their rows again, and refresh gold."""
     from medallion_assets.cli.actions import fix_rows
 
-    author = by or getpass.getuser()
+    author = by or user_name()
     finish(fix_rows(Workspace.find(file, module), table, edited, author, as_json=as_json))
 
 
@@ -220,12 +220,13 @@ def try_(
 def suggest(
     sample: Annotated[Path, existing_file("A file as it is delivered.")],
     name: Annotated[str | None, typer.Option(help="The tables' name.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="As encoding= in ma.bronze.")] = None,
     as_json: Json = False,
 ) -> None:
     """Profile a file, and print a declaration for it: types, a likely key, and rules."""
     from medallion_assets.cli.suggest import print_suggestion
 
-    print_suggestion(sample, name=name, as_json=as_json)
+    print_suggestion(sample, name=name, encoding=encoding, as_json=as_json)
 
 
 @command(app, example="medallion maintain --keep-days 30")

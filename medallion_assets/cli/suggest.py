@@ -15,8 +15,8 @@ from medallion_assets.layers.suggest.rules import suggested_rules
 _DATE = r"(?<![0-9])[0-9]{4}-[0-9]{2}-[0-9]{2}"
 
 
-def print_suggestion(file: Path, *, name: str | None, as_json: bool) -> None:
-    profile = profile_file(file, name or _table_name(file))
+def print_suggestion(file: Path, *, name: str | None, encoding: str | None, as_json: bool) -> None:
+    profile = profile_file(file, name or _table_name(file), encoding)
     module = module_text(profile, file.name, files=_glob(file), start=_start(file))
     if as_json:
         show_json({"file": file.name, **_findings(profile), "module": module})
@@ -63,6 +63,8 @@ def _findings(profile: Profile) -> dict[str, object]:
         "rows": profile.rows,
         "malformed": profile.malformed,
         "sampled": profile.sampled,
+        "pad_short_rows": profile.table.source.options.pad_short_rows,
+        "unsplit_by": profile.unsplit_by,
         "columns": columns,
         "key": profile.table.key,
         "null_values": profile.table.null_values or (),

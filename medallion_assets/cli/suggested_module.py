@@ -3,6 +3,7 @@
 import keyword
 import textwrap
 from collections.abc import Iterator
+from dataclasses import asdict
 from datetime import date
 
 from medallion_assets.cli.output import counted
@@ -18,9 +19,11 @@ def module_text(profile: Profile, file_name: str, *, files: str, start: date) ->
     name = profile.table.name
     variable = f"{name}_table" if keyword.iskeyword(name) or name in ("ma", "defs") else name
     rules = [line for rule in suggested_rules(profile) for line in _rule(rule)]
+    options = asdict(profile.table.source.options).items()
+    reading = "".join(f", {option}={_literal(value)}" for option, value in options if value)
     arguments = [
         f"{_literal(name)},",
-        f"source=ma.bronze({_literal(name)}, files={_literal(files)}),",
+        f"source=ma.bronze({_literal(name)}, files={_literal(files)}{reading}),",
         "columns={",
         *_indented(list(_columns(profile))),
         "},",
@@ -48,6 +51,13 @@ def _summary(profile: Profile, file_name: str) -> Iterator[str]:
         yield "A sample chose the types to try; they were checked, and all counted, on every row."
     if profile.malformed:
         yield f"Quarantine will also get {counted(profile.malformed, 'malformed row')}."
+    if profile.table.source.options.pad_short_rows:
+        yield "Some rows leave off their last fields, which pad_short_rows reads as empty."
+    if profile.unsplit_by:
+        yield (
+            f"Only one column was found, though many lines hold {profile.unsplit_by!r}. If there "
+            "are more, declare delimiter= or header_row= in ma.bronze."
+        )
     if is_ignored(file_name):
         yield "Loads pass over hidden and unfinished files, so rename it, here too."
     if any(column.name.replace("_", "").isdigit() for column in profile.table.columns):

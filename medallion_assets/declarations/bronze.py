@@ -22,6 +22,9 @@ def bronze(
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | int | None = None,
+    pad_short_rows: bool = False,
+    trust_quotes: bool = False,
+    keep_totals: bool = False,
     date_pattern: str = "yyyy-MM-dd",
     description: str | None = None,
 ) -> Bronze:
@@ -37,6 +40,9 @@ def bronze(
         delimiter: The character between fields, if it cannot be told from the files.
         sheet: A workbook's sheet, by name or by position from 1. In JSON, the key that wraps
             the rows.
+        pad_short_rows: Reads rows of text that leave off their empty last fields.
+        trust_quotes: Reads a quoted value as one, even if its lines look like rows of the file.
+        keep_totals: Reads rows that add up other rows as data, and does not quarantine them.
         date_pattern: How paths spell the load date, with `yyyy`, `MM` and `dd`.
         description: Shown in Dagster.
     """
@@ -53,6 +59,9 @@ def bronze(
             encoding=encoding,
             delimiter=delimiter,
             sheet=sheet,
+            pad_short_rows=pad_short_rows,
+            trust_quotes=trust_quotes,
+            keep_totals=keep_totals,
         )
         _check_options(options)
         return Bronze(

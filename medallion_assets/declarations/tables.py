@@ -28,6 +28,9 @@ class ReadOptions:
     encoding: str | None = None
     delimiter: str | None = None
     sheet: str | int | None = None
+    pad_short_rows: bool = False
+    trust_quotes: bool = False
+    keep_totals: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,6 +1,5 @@
 """The folder of tables, with one writer per table."""
 
-import getpass
 import hashlib
 import re
 import tempfile
@@ -20,7 +19,7 @@ from medallion_assets.lakehouse.engine import engine_root, session
 from medallion_assets.lakehouse.engine_errors import explained
 from medallion_assets.lakehouse.snapshot import Snapshot
 from medallion_assets.lakehouse.staging import Stage
-from medallion_assets.settings import Settings
+from medallion_assets.settings import Settings, user_name
 from medallion_assets.storage import open_folder
 
 
@@ -73,7 +72,7 @@ class Lakehouse:
         url = self.root.url(f"{private_folder(asset)}/lock")
         if self.root.is_local:
             return FileLock(url)
-        name = hashlib.sha256(f"{getpass.getuser()} {url}".encode()).hexdigest()[:32]
+        name = hashlib.sha256(f"{user_name()} {url}".encode()).hexdigest()[:32]
         return FileLock(Path(tempfile.gettempdir(), f"medallion-{name}.lock"))
 
     @contextmanager

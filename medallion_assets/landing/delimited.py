@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from medallion_assets.landing import limits
-from medallion_assets.landing.records import Dialect, mend
-from medallion_assets.landing.rows import Layout, Rows, Source, without_empty_rows
+from medallion_assets.landing.records import EXCEL_TEXT, mend
+from medallion_assets.landing.rows import Dialect, Layout, Rows, Source, without_empty_rows
+from medallion_assets.landing.stray_quotes import any_encloses_rows
 from medallion_assets.landing.text import utf8_blocks
 
 _QUOTE = ord('"')
@@ -21,12 +22,18 @@ def read(source: Source, layout: Layout) -> Iterator[Rows]:
     if not layout.header:
         return
     details = layout.details
-    dialect = Dialect(details["delimiter"].encode(), len(layout.header), details["width"])
+    dialect = Dialect(
+        details["delimiter"].encode(),
+        len(layout.header),
+        details["width"],
+        details["pads"],
+        details["trusts_quotes"],
+    )
     number = details["skipped_rows"] + 1
     for table, faults in _tables(source, layout, dialect):
         numbers = np.arange(number, number + table.num_rows)
         number += table.num_rows
-        values = [column.combine_chunks() for column in table.columns[: dialect.named]]
+        values = table.combine_chunks().to_batches()[0].columns[: dialect.named]
         yield without_empty_rows(Rows(pa.array(numbers), values), layout.header)
         if faults:
             yield Rows(
@@ -52,14 +59,23 @@ def _tables(
         rest = text[end:]
         if not end:
             continue
-        lines = memoryview(text)[:end]
-        table, faults = _parse_if_well_formed(lines, dialect), {}
+        table, faults = _parse_if_well_formed(text, end, dialect), {}
         if table is None:
             mended = mend(text[:end], dialect, final=block is None)
             rest, faults = mended.rest + rest, mended.faults
             table = _parse(mended.text, dialect) if mended.text else None
         if table is not None:
-            yield table, faults
+            yield _without_text_formulas(table) if b"=" in text else table, faults
+
+
+def _without_text_formulas(table: pa.Table) -> pa.Table:
+    columns = [
+        pc.replace_substring_regex(column, EXCEL_TEXT, r"\1")
+        if pc.any(pc.starts_with(column, '="')).as_py()
+        else column
+        for column in table.columns
+    ]
+    return pa.table(columns, names=table.column_names)
 
 
 def _first_line_length(text: bytes) -> int:
@@ -67,12 +83,16 @@ def _first_line_length(text: bytes) -> int:
     return 0 if len(text) <= limits.ROW_BYTES else re.search(rb"[\r\n]|\Z", text).start()  # type: ignore[union-attr]
 
 
-def _parse_if_well_formed(lines: memoryview, dialect: Dialect) -> pa.Table | None:
-    if not _quotes_enclose_fields(np.frombuffer(lines, np.uint8), dialect.delimiter):
+def _parse_if_well_formed(text: bytes, end: int, dialect: Dialect) -> pa.Table | None:
+    lines, has_quotes = memoryview(text)[:end], b'"' in text
+    data = np.frombuffer(lines, np.uint8)
+    if has_quotes and not _quotes_enclose_fields(data, dialect.delimiter):
         return None
     try:
         table = _parse(lines, dialect)
     except pa.ArrowInvalid:
+        return None
+    if has_quotes and any_encloses_rows(table, dialect):
         return None
     unnamed = table.columns[dialect.named :]
     return None if any(pc.any(pc.not_equal(each, "")).as_py() for each in unnamed) else table

@@ -10,11 +10,13 @@ from medallion_assets.landing.header_row import (
     ROWS_EXAMINED,
     extent,
     find_header,
+    heads_values,
     looks_like_value,
     usual_length,
 )
-from medallion_assets.landing.records import first_records
-from medallion_assets.landing.rows import Layout, Source
+from medallion_assets.landing.records import EXCEL_TEXT, first_records
+from medallion_assets.landing.rows import Dialect, Layout, Source
+from medallion_assets.landing.stray_quotes import WAY_OUT, encloses_rows
 from medallion_assets.landing.text import find_encoding, utf8_blocks
 
 # Where several fit equally well, the one that is rarest inside values wins.
@@ -40,15 +42,20 @@ def describe(source: Source, options: ReadOptions) -> Layout:
     delimiter = delimiter or _find_delimiter(head, options, count)
 
     records = first_records(head, delimiter, count)
-    rows = [cells for cells, _ in records]
+    rows = [[re.sub(EXCEL_TEXT, r"\1", cell) for cell in cells] for cells, _ in records]
     position = _header_position(rows, options)
     skipped = 0 if position is None else position + 1
     header, width = _columns(rows, position, options)
     limits.require_column_count(width)
+    dialect = Dialect(delimiter, len(header), width, options.pad_short_rows, options.trust_quotes)
+    if position is not None and encloses_rows(rows[position], dialect):
+        raise UnreadableFileError(f"two quotes join its header to what look like rows. {WAY_OUT}.")
     details = {
         "encoding": encoding,
         "delimiter": delimiter.decode(),
         "width": width,
+        "pads": dialect.pads,
+        "trusts_quotes": dialect.trusts_quotes,
         "skipped_rows": skipped,
         "skipped_bytes": offset + (records[skipped - 1][1] if skipped else 0),
     }
@@ -72,21 +79,22 @@ def _head(source: Source, encoding: str, count: int) -> bytes:
 
 
 def _find_delimiter(head: bytes, options: ReadOptions, count: int) -> bytes:
-    def fitness(delimiter: bytes) -> tuple[bool, float]:
+    def fitness(delimiter: bytes) -> tuple[float, float]:
         rows = [cells for cells, _ in first_records(head, delimiter, count)]
         position = _header_position(rows, options)
         header = options.header or ([] if position is None else rows[position])
         if extent(header) < 2 or all(map(looks_like_value, header)):
-            return False, 0
+            return 0, 0
         filled = [row for row in rows if extent(row)]
+        below = [row for row in rows[0 if position is None else position + 1 :] if extent(row)]
         width = max(len(header), usual_length(filled))
-        fitting = [row for row in filled if extent(row) <= len(header) <= len(row) <= width]
+        whole = sum(extent(row) <= len(header) <= len(row) <= width for row in filled)
+        short = sum(1 < len(row) < len(header) for row in below)
         # A one-column file may have a few values with commas, far below its header.
-        if not fitting or (
-            len(fitting) * 2 < len(filled) and header is not filled[0] and not options.header
-        ):
-            return False, 0
-        return True, len(fitting) / len(filled)
+        is_table = (whole + short) * 2 >= len(filled) or heads_values(header, below)
+        if not (is_table or options.header or header is filled[0]):
+            return 0, 0
+        return (whole + short) / len(filled), whole / len(filled)
 
     scores = {delimiter: fitness(delimiter) for delimiter in _DELIMITERS if delimiter in head}
     best = max(scores, key=scores.__getitem__, default=None)

@@ -1,6 +1,7 @@
 """Which landed files belong to a bronze table, and to which load date."""
 
 import functools
+import posixpath
 import re
 from dataclasses import dataclass, replace
 from datetime import date
@@ -37,12 +38,16 @@ def find_files(landing: Folder, table: Bronze) -> list[LandedFile]:
         matched = {}
         for entry in landing.entries(fixed_folder(glob)):
             tables.notice(entry.path)
-            if matches(glob, entry.path):
+            if matches(glob, entry.path if entry.can_open else _as_meant(entry.path)):
                 matched[entry.path] = entry
         tables.look_above(fixed_folder(glob), matched)
         entries |= matched
     landed = [_dated(entries[path], table.date_pattern) for path in sorted(entries)]
     return [_unless_of_a_table(file, tables) for file in landed]
+
+
+def _as_meant(path: str) -> str:
+    return posixpath.normpath(path).lstrip("/")
 
 
 def _unless_of_a_table(file: LandedFile, tables: TableFolders) -> LandedFile:
@@ -83,6 +88,9 @@ def _dated(entry: Entry, date_pattern: str) -> LandedFile:
     if re.search("[\ud800-\udfff]", entry.path):
         shown = replace(entry, path=entry.path.encode(errors="replace").decode())
         return LandedFile(shown, problem="has a name that is not UTF-8. Rename it.")
+    if not entry.can_open:
+        problem = 'has "//", "/./" or a control character in its key, so cannot be read. Rename it.'
+        return LandedFile(entry, problem=problem)
     load_date = date_in(entry.path, date_pattern)
     if not load_date and (found := _date_regex(date_pattern).search(entry.path)):
         return LandedFile(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from types import ModuleType
 
@@ -12,6 +13,7 @@ from medallion_assets.errors import UnreadableFileError
 from medallion_assets.landing import delimited, dialect
 from medallion_assets.landing.rows import Layout, Rows, Source
 from medallion_assets.landing.text import byte_blocks
+from medallion_assets.landing.totals import without_totals
 
 # Imported on first use, since every executor loads this module.
 _READERS = {
@@ -21,6 +23,7 @@ _READERS = {
     "xlsx": "workbook",
     "xls": "workbook",
 }
+_REPORTS = ("csv", "xlsx", "xls")  # the formats that people add totals to
 _MAGIC = {
     rb"PAR[1E][\x00-\x08\x15-\x1f]": "parquet",
     rb"PK\x03\x04": "xlsx",
@@ -37,16 +40,19 @@ def describe(source: Source, options: ReadOptions) -> Layout:
     with _refusing_as(format):
         if format in _READERS:
             layout: Layout = _reader(format).describe(source, replace(options, format=format))
-            return layout
-        if format == "tsv":
-            options = replace(options, delimiter=options.delimiter or "\t")
-        return dialect.describe(source, options)
+        else:
+            delimiter = options.delimiter or ("\t" if format == "tsv" else None)
+            layout = dialect.describe(source, replace(options, delimiter=delimiter))
+    return replace(layout, details=layout.details | {"keeps_totals": options.keep_totals})
 
 
 def read(source: Source, layout: Layout) -> Iterator[Rows]:
     reader = _reader(layout.format) if layout.format in _READERS else delimited
     with _refusing_as(layout.format):
-        yield from reader.read(source, layout)
+        if layout.format in _REPORTS and not layout.details["keeps_totals"]:
+            yield from without_totals(partial(reader.read, source, layout), layout)
+        else:
+            yield from reader.read(source, layout)
 
 
 def _reader(format: str) -> ModuleType:

@@ -11,18 +11,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from medallion_assets.landing import limits
+from medallion_assets.landing.rows import Dialect
+from medallion_assets.landing.stray_quotes import WAY_OUT, encloses_rows
 
+EXCEL_TEXT = r'^="([^"]*)"$'  # how exporters keep Excel from dropping the zeros of 00123
 _QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
 _END = rb"(?:\r\n|\n|\r)"
-
-
-@dataclass(frozen=True)
-class Dialect:
-    """Rows have `width` fields, of which those after the first `named` are empty."""
-
-    delimiter: bytes
-    named: int
-    width: int
+_LINES_OF_A_NOTE = 10
 
 
 @dataclass(frozen=True)
@@ -39,25 +34,40 @@ class Mended:
 
 def mend(block: bytes, dialect: Dialect, *, final: bool) -> Mended:
     """`block` ends with a line end. Each fault is the record's text and what is wrong with it."""
-    patterns = _patterns(dialect.delimiter)
-    found = _exact_records(dialect).findall(block)
+    unfinished, records = _patterns(dialect.delimiter).unfinished, _exact_records(dialect)
     parts: list[bytes] = []
     faults = {}
     start = 0
-    for position, (good, line) in enumerate(found):
-        if line:
-            may_go_on = not final and b'"' in line and len(block) - start <= limits.ROW_BYTES
-            if may_go_on and patterns.unfinished.fullmatch(block, start):
-                break
-            text = line.rstrip(b"\r\n")
-            cells, fault = _fit(text, dialect)
+    for record, short, line in records.findall(block):
+        may_go_on = not final and b'"' in line and len(block) - start <= limits.ROW_BYTES
+        if may_go_on and unfinished.fullmatch(block, start):
+            break
+        start += len(record or short or line)
+        lines = [] if line else _enclosed_lines(record or short, dialect)
+        if record and not lines:
+            parts.append(record)
+            continue
+        for text, doubt in lines or [((short or line).rstrip(b"\r\n"), None)]:
+            cells, fault = ([], doubt) if doubt else _fit(text, dialect)
             if fault:
-                faults[position] = (text.decode(), fault)
-            good = dialect.delimiter.join(b'"%b"' % cell.replace(b'"', b'""') for cell in cells)
-            good += b"\r\n"  # after a CR, a bare LF would not be a line of its own
-        parts.append(good)
-        start += len(line or good)
+                faults[len(parts)] = (text.decode(), fault)
+            fields = (b'"%b"' % cell.replace(b'"', b'""') for cell in cells)
+            # After a CR, a bare LF would not be a line of its own.
+            parts.append(dialect.delimiter.join(fields) + b"\r\n")
     return Mended(b"".join(parts), faults, block[start:])
+
+
+def _enclosed_lines(record: bytes, dialect: Dialect) -> list[tuple[bytes, str | None]]:
+    """The lines of a record whose quotes seem stray, each with its fault. None of any other."""
+    if b'"' not in record or len(lines := record.splitlines()) < 2:
+        return []
+    cells = next(_readings(record.rstrip(b"\r\n"), dialect.delimiter)) or []
+    if not encloses_rows([cell.decode() for cell in cells], dialect):
+        return []
+    doubt = f"is one of {len(lines):,} lines between two quotes that look like rows. {WAY_OUT}"
+    # A few lines may well be one value, so none of them is let through as a row.
+    doubted = range(len(lines)) if len(lines) <= _LINES_OF_A_NOTE else (0, len(lines) - 1)
+    return [(line, doubt if at in doubted and line else None) for at, line in enumerate(lines)]
 
 
 def first_records(head: bytes, delimiter: bytes, count: int) -> list[tuple[list[str], int]]:
@@ -77,15 +87,17 @@ def _fit(line: bytes, dialect: Dialect) -> tuple[list[bytes], str | None]:
     count = None
     for cells in filter(None, _readings(line, dialect.delimiter)):
         # Empty cells past the usual width may be values that an unquoted delimiter shifted.
-        if (
-            dialect.named <= len(cells) <= dialect.width
-            and not b"".join(cells[dialect.named :]).strip()
-        ):
-            return cells[: dialect.named] + [b""] * (dialect.width - dialect.named), None
+        fewest = 1 if dialect.pads else dialect.named
+        if fewest <= len(cells) <= dialect.width and not b"".join(cells[dialect.named :]).strip():
+            named = cells[: dialect.named]
+            return named + [b""] * (dialect.width - len(named)), None
         count = len(cells)
     if count is None or line.count(b'"') % 2:
         return [], "has a quote that is never closed"
-    return [], f"has {count} field{'s' * (count != 1)}, but the header has {dialect.named}"
+    fault = f"has {count} field{'s' * (count != 1)}, but the header has {dialect.named}"
+    if count < dialect.named:
+        fault += ". If rows leave off their empty last fields, declare pad_short_rows=True"
+    return [], fault
 
 
 def _readings(record: bytes, delimiter: bytes) -> Iterator[list[bytes] | None]:
@@ -151,8 +163,9 @@ def _patterns(delimiter: bytes) -> _Patterns:
 
 @functools.lru_cache(maxsize=64)
 def _exact_records(dialect: Dialect) -> re.Pattern[bytes]:
-    """Matches a well-formed record of the right width as group 1, or else one line as group 2."""
+    """Its groups: a well-formed record of the right width, a shorter one to pad, or one line."""
     mark, field = re.escape(dialect.delimiter), _patterns(dialect.delimiter).field
     named, unnamed = dialect.named - 1, dialect.width - dialect.named
     record = rb"%b(?:%b%b){%d}%b{%d}%b" % (field, mark, field, named, mark, unnamed, _END)
-    return re.compile(rb"(%b)|([^\r\n]*+%b)" % (record, _END))
+    short = rb"%b(?:%b%b){0,%d}%b" % (field, mark, field, named, _END) if dialect.pads else b"(?!)"
+    return re.compile(rb"(%b)|(%b)|([^\r\n]*+%b)" % (record, short, _END))

@@ -39,6 +39,17 @@ class Layout:
 
 
 @dataclass(frozen=True)
+class Dialect:
+    """Rows of text have `width` fields, of which those after the first `named` are empty."""
+
+    delimiter: bytes
+    named: int
+    width: int
+    pads: bool = False
+    trusts_quotes: bool = False
+
+
+@dataclass(frozen=True)
 class Rows:
     """Some rows of a file: one array of text for each name in the header.
 
@@ -50,6 +61,10 @@ class Rows:
     values: list[pa.Array]
     faults: pa.Array | None = None
     raw_text: pa.Array | None = None
+
+    def filter(self, kept: Any) -> "Rows":
+        notes = (each and each.filter(kept) for each in (self.faults, self.raw_text))
+        return Rows(self.numbers.filter(kept), [each.filter(kept) for each in self.values], *notes)
 
 
 def without_empty_rows(rows: Rows, header: Sequence[str]) -> Rows:
@@ -77,7 +92,7 @@ def without_empty_rows(rows: Rows, header: Sequence[str]) -> Rows:
                 f"row {rows.numbers[position]} repeats the header in another order. Deliver the "
                 "rows from there on as a file of their own."
             )
-    return Rows(rows.numbers.filter(kept), [values.filter(kept) for values in rows.values])
+    return rows.filter(kept)
 
 
 def _blank_or_headings(rows: Rows, header: Sequence[str]) -> Any:

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
@@ -15,8 +16,11 @@ from obstore.store import from_url
 from medallion_assets.errors import MedallionError
 from medallion_assets.storage.credentials import PROVIDERS, options_for, redact
 from medallion_assets.storage.folder import Entry, Folder
+from medallion_assets.storage.odd_keys import list_keys
 
 _READ_AHEAD = 8 << 20
+_ODD_KEY = "Encountered object with invalid path"
+_REQUESTS_AT_ONCE = 16
 _RETRIES: Any = {"max_retries": 5, "retry_timeout": timedelta(seconds=60)}
 # A secret may hold a slash, so a URL parser would take it for a path. Azure has CONTAINER@ACCOUNT.
 _CREDENTIALS_IN_URL = re.compile(r"\?|^\w+://[^/]*:.*@|^(?!abfs)\w+://[^/]*@")
@@ -28,6 +32,7 @@ _REMEDIES = {
     "AccessDenied|403 Forbidden": (
         "the store denied access ({}). Check the credentials, and what they are allowed to do."
     ),
+    f"(?<={_ODD_KEY}: ).*": "an object's name cannot be used. Rename it ({}).",
     "error sending request": "the store does not answer. Check its endpoint, and the network.",
 }
 
@@ -64,9 +69,24 @@ class BucketFolder(Folder):
         return f"{self._url}/{path}".rstrip("/")
 
     def entries(self, below: str = "") -> Iterator[Entry]:
+        listed: set[str] = set()
         with self._as_os_errors():
-            for page in self._store.list(below or None):
-                yield from filter(self._is_file, map(_entry, page))
+            try:
+                for page in self._store.list(below or None):
+                    listed.update(each["path"] for each in page)
+                    yield from filter(self._is_file, map(_entry, page))
+            except BaseError as error:
+                if _ODD_KEY not in str(error) or not self._url.startswith("s3://"):
+                    raise
+                keys = list_keys(self._url, below, self.options)
+                rest = (each for each in keys if each.path not in listed)
+                with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+                    yield from filter(None, pool.map(self._signed, rest))
+
+    def _signed(self, entry: Entry) -> Entry | None:
+        with suppress(FileNotFoundError):
+            return self.entry(entry.path) if entry.can_open else entry
+        return None
 
     def _is_file(self, entry: Entry) -> bool:
         """Consoles make a folder as an empty object, which is listed without its last slash."""

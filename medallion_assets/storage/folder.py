@@ -16,6 +16,7 @@ class Entry:
     size: int
     changed_at: float
     signature: str
+    can_open: bool = True  # not if its key has `//` or a control character
 
 
 class Folder(ABC):

@@ -118,3 +118,17 @@ def test_odd_names_and_values_stay_text(lake, medallion):
 
 def test_a_file_with_no_rows_is_refused(lake, medallion):
     assert "has no rows" in medallion("suggest", lake.deliver("a.csv", "a,b"), exit_code=1)
+
+
+def test_a_bank_file_with_a_preamble_and_short_rows(lake, suggest):
+    lines = ["Bank Łódź", "Period,2025-01-01,2025-01-31", "", "Date,Text,Debit,Credit,Note"]
+    lines += ["2025-01-02,Tea,3.50", "2025-01-03,Pay,,900.00", "2025-01-04,Żabka,1.20"]
+    file = lake.deliver("bank.csv", "\n".join(lines).encode("cp1250"))
+    found = suggest(file, "--encoding", "cp1250")
+    assert list(by_column(found, "type")) == ["date", "text", "debit", "credit", "note"]
+    assert load_as_printed(lake, found).counts.kept == 3
+
+
+def test_one_column_that_seems_to_be_more(lake, suggest):
+    found = suggest(lake.deliver("a.csv", "id^name", "1^Ann", "2^Bo"))
+    assert "Only one column was found, though many lines hold '^'" in found["module"]

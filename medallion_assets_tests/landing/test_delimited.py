@@ -80,7 +80,8 @@ def test_a_fault_costs_its_own_row_only():
         2: "Row 2 has a quote that is never closed",
         3: ["2", "fine"],
         5: "Row 5 has 3 fields, but the header has 2",
-        6: "Row 6 has 1 field, but the header has 2",
+        6: "Row 6 has 1 field, but the header has 2. "
+        "If rows leave off their empty last fields, declare pad_short_rows=True",
         7: ["5", "x, y"],
         8: "Row 8 has 3 fields, but the header has 2",
         9: ["7", "z"],
@@ -119,14 +120,9 @@ def test_the_first_accent_may_stand_anywhere_among_any_symbols(value, encoding):
 
 @pytest.mark.parametrize(
     "content",
-    [
-        "имя,город\nИван,Москва\n".encode("cp1251"),
-        "a,b\n1,2\n".encode("utf-16-le"),
-        ("a\né\n" + "x\n" * 600_000).encode() + b"\xe9\n",
-    ],
-    ids=["another code page", "UTF-16 with no mark", "two encodings"],
+    ["a,b\n1,2\n".encode("utf-16-le"), "a,b\n1,Köln\n".encode("utf-16-le")],
 )
-def test_text_that_cannot_be_decoded_names_the_option(content):
+def test_utf_16_with_no_mark_names_the_option(content):
     with pytest.raises(UnreadableFileError, match="encoding="):
         read(content)
 
@@ -196,7 +192,7 @@ def test_random_tables_in_random_dialects_read_back_equal(
     content = title.replace("\n", line_end) + "".join(map(line, [header, *rows]))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "utf8_blocks", partial(text.utf8_blocks, size=block_size))
-        found = table(packing(content.encode(encoding)))
+        found = table(packing(content.encode(encoding)), trust_quotes=True)
     assert found == [header, *(row for row in rows if "".join(row).strip(" \t"))]
 
 

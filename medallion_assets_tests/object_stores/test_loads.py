@@ -53,6 +53,20 @@ def test_awkward_names_and_binary_formats(s3):
 
 
 @pytest.mark.embedded_only
+def test_a_key_that_cannot_be_opened_costs_that_file_only(s3, monkeypatch):
+    def nameless():
+        raise KeyError("getpwuid(): uid not found")
+
+    monkeypatch.setattr("getpass.getuser", nameless)  # as in a container; the lock needs a name
+    # SeaweedFS would drop one slash of "//", which obstore refuses just as it does a tab.
+    for number, name in enumerate(["a.csv", "b\tc.csv", "z.csv"]):
+        s3.deliver(f"items/2025-01-01/{name}", "id,amount", f"{number},5")
+    reports = s3.attempt(DAY_1, items())
+    assert reports.errors.startswith('items/2025-01-01/b\tc.csv has "//"')
+    assert s3.rows("silver/items", "id") == [0, 2]
+
+
+@pytest.mark.embedded_only
 def test_a_lakehouse_prefix_that_the_engine_could_not_read_is_refused(s3):
     s3.settings = replace(s3.settings, lakehouse=f"s3://{s3.place}/my tables")
     with pytest.raises(MedallionError, match='for the " " in that path'):

@@ -23,7 +23,7 @@ class EditedFile:
 def read_edited(file: Path, table: Silver) -> EditedFile:
     source = Source(file.name, file.stat().st_size, lambda: file.open("rb"))
     try:
-        layout = formats.describe(source, ReadOptions())
+        layout = formats.describe(source, ReadOptions(keep_totals=True))
         batches = list(formats.read(source, layout))
     except UnreadableFileError as error:
         raise MedallionError(f"{file} cannot be read: {error}") from None

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from medallion_assets.declarations.bronze import bronze
 from medallion_assets.declarations.project import Project
+from medallion_assets.declarations.tables import ReadOptions
 from medallion_assets.errors import LoadError
 from medallion_assets.lakehouse.engine import EMBEDDED
 from medallion_assets.lakehouse.snapshot import Snapshot
@@ -23,7 +24,7 @@ _ANY_DAY = date(2000, 1, 1)
 
 
 @contextmanager
-def in_bronze(file: Path) -> Iterator[Snapshot]:
+def in_bronze(file: Path, options: ReadOptions) -> Iterator[Snapshot]:
     """Its ledger has one delivery, with rows."""
     with tempfile.TemporaryDirectory(prefix="medallion-") as folder:
         landing = Path(folder, "landing")
@@ -40,7 +41,7 @@ def in_bronze(file: Path) -> Iterator[Snapshot]:
         # A cluster cannot see this machine's folders.
         engine = EMBEDDED if settings.engine.startswith("sc://") else settings.engine
         settings = replace(settings, lakehouse=str(Path(folder, "lakehouse")), engine=engine)
-        table = bronze("file", files="*")
+        table = replace(bronze("file", files="*"), options=options)
         run = Run(Project.of([table], start=_ANY_DAY), settings)
         with run.lakehouse.explained():
             load_bronze(table, _ANY_DAY, run)

@@ -17,6 +17,7 @@ from medallion_assets.layers.bronze.binding import Cell, bind
 from medallion_assets.layers.bronze.ledger import Header, Ledger
 from medallion_assets.layers.silver.arrivals import read_arrivals
 from medallion_assets.layers.silver.deliveries import Feed
+from medallion_assets.layers.suggest.first_look import first_look
 from medallion_assets.layers.suggest.lone_file import in_bronze
 from medallion_assets.quality.frames import any_of, col
 from medallion_assets.quality.parsing.habits import Habits, has_unusual_values, survey
@@ -45,6 +46,7 @@ class Profile:
     Attributes:
         sampled: Whether a sample chose which types to try.
         choices: Every value of the text columns that repeat a few.
+        unsplit_by: What seems to part more columns, in a file that was read as one.
     """
 
     table: Silver
@@ -55,12 +57,15 @@ class Profile:
     misfits: dict[str, Misfits]
     choices: dict[str, list[str]]
     notes: dict[str, str]
+    unsplit_by: str | None
 
 
-def profile_file(file: Path, name: str) -> Profile:
+def profile_file(file: Path, name: str, encoding: str | None = None) -> Profile:
     """The tables are called `name`."""
-    source = bronze(name, files="*")
-    with in_bronze(file) as stored, stored.lakehouse.writing("typed") as stage:
+    source = bronze(name, files="*", encoding=encoding)
+    look = first_look(file, source.options)
+    source = replace(source, options=look.options)
+    with in_bronze(file, source.options) as stored, stored.lakehouse.writing("typed") as stage:
         ledger = Ledger.of(stored)
         table = silver(name, source=source, columns=_text_columns(ledger.headers[0]))
         feed = Feed(table, ledger)
@@ -101,6 +106,7 @@ def profile_file(file: Path, name: str) -> Profile:
             misfits=unfit,
             choices=distinct_values(typed, [c.name for c in columns if _repeats(c, facts[c.name])]),
             notes={column: guess.note for column, guess in guesses.items() if guess.note},
+            unsplit_by=look.unsplit_by,
         )
 
 
