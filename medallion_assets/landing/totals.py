@@ -6,6 +6,7 @@ file with no candidate is never added up.
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -78,24 +79,47 @@ class _Sums:
 
     def totals(self) -> list[int]:
         """Their row numbers. Totals may stand below their rows, or above them."""
-        found = self._walk(self._candidates, set(), downward=True)
-        upward = [replace(c, above=self._all - c.above - c.own) for c in self._candidates[::-1]]
-        return sorted(self._walk(upward, found, downward=False))
+        found = self._both_ways(self._candidates)
+        # A label that mostly adds up nothing is a name, and its other rows match by chance.
+        votes: Counter[str | None] = Counter()
+        for each in self._candidates if found else ():
+            votes[self._columns.label(each.cells)] += 1 if each.number in found else -1
+        if any(vote < 0 for vote in votes.values()):
+            likely = (
+                each
+                for each in self._candidates
+                if votes[label := self._columns.label(each.cells)] >= 0
+                or self._is_end(each)
+                or (label and self._columns.is_sparse(each.cells))
+            )
+            found = self._both_ways(list(likely))
+        return sorted(found)
+
+    def _both_ways(self, candidates: Sequence[_Candidate]) -> set[int]:
+        upward = [replace(c, above=self._all - c.above - c.own) for c in reversed(candidates)]
+        return self._walk(upward, self._walk(candidates, set(), downward=True), downward=False)
+
+    def _is_end(self, row: _Candidate) -> bool:
+        return bool(row.above[0] + row.own[0] == self._all[0])
 
     def _walk(self, candidates: Sequence[_Candidate], known: set[int], downward: bool) -> set[int]:
         found, in_totals = set(known), np.zeros_like(self._all)
         starts = [in_totals]  # the sums at each place where a group of rows may have begun
         for each in candidates:
             sums = each.above - in_totals
-            is_end = each.above[0] + each.own[0] == self._all[0]
+            is_end = self._is_end(each)
             if each.number not in known:
                 tried = {0, *range(max(len(starts) - _NESTED_GROUPS, 0), len(starts))}
                 groups = ((at, sums - starts[at]) for at in sorted(tried, reverse=True))
                 sure = downward and (is_end or len(starts) > 1)
                 start = next((at for at, of in groups if self._adds_up(each, of, sure, is_end)), -1)
-                if start < 0 and not (downward and is_end and self._closes_report(each, sums)):
+                if start < 0 and downward and is_end and self._closes_report(each, sums):
+                    start = 0
+                elif start < 0 and downward and self._closes_damaged_group(each):
+                    start = len(starts) - 1
+                elif start < 0:
                     continue
-                del starts[max(start, 0) + 1 :]
+                del starts[start + 1 :]
             found.add(each.number)
             in_totals = in_totals + each.own
             starts.append(sums)
@@ -124,6 +148,15 @@ class _Sums:
         if count == 1:  # two rows with one amount are common
             return not unequal and (expected or total_cells.names_a_group(label))
         return len(equal) > unequal or (telling and total_cells.is_only_a_total(label))
+
+    def _closes_damaged_group(self, row: _Candidate) -> bool:
+        label = self._has_gaps and self._columns.label(row.cells)
+        if not label or not self._columns.is_bare(row.cells):
+            return False
+        is_sparse = self._columns.is_sparse(row.cells)
+        return total_cells.names_a_group(label) or (
+            is_sparse and total_cells.is_only_a_total(label)
+        )
 
     def _closes_report(self, row: _Candidate, sums: np.ndarray) -> bool:
         """A last row that no sum proves: it is zero, counts rows, or covers damaged ones."""
