@@ -36,6 +36,7 @@ _EVERYDAY = re.compile(
       | [éèàßø] )?
     [”“’»®™°ºª²€¢…\xa0]{0,2}+ [ -~]*+ | [cdk]?m³"""
 )
+_RARE_IN_WESTERN = re.compile("(?i)[^ -~à-ÿßœ’\xa0]|[ðþý]|œ(?!u)|[áíé]ø|ø[áíé]")
 _EVERYDAY_WORDS_SHOWN = 5
 _MOST_SUGGESTIONS = 3
 
@@ -51,7 +52,7 @@ def encoding_of(blocks: Iterator[bytes]) -> str:
 
     unusual = [word for word in words if not _EVERYDAY.fullmatch(_western(word))]
     # Many everyday words would drown a few telling ones.
-    telling = any(not _western(word).isalpha() for word in unusual)
+    telling = any(map(_RARE_IN_WESTERN.search, map(_western, unusual)))
     shown = dict.fromkeys(unusual + ([] if telling else words[:_EVERYDAY_WORDS_SHOWN]))
     ranking = chardet.detect_all(
         first if marked else b" %b\n" % b" ".join(shown).lower(),  # it knows few words in capitals
