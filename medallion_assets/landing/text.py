@@ -16,14 +16,18 @@ _GZIP = b"\x1f\x8b"
 _SAMPLE_BYTES = 256 << 10
 
 
-def byte_blocks(source: Source, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+def byte_blocks(
+    source: Source, size: int = BLOCK_BYTES, *, in_lines: bool = False
+) -> Iterator[bytes]:
     with source.open() as file:
         zipped = file.read(len(_GZIP)) == _GZIP
         file.seek(0)
         stream = gzip.GzipFile(fileobj=file) if zipped else file
         total = 0
         try:
-            while block := stream.read(size):
+            while block := stream.read(size) + (
+                stream.readline(limits.ROW_BYTES) if in_lines else b""
+            ):
                 total += len(block)
                 limits.require_expansion(total, source.size)
                 yield block
@@ -32,7 +36,7 @@ def byte_blocks(source: Source, size: int = BLOCK_BYTES) -> Iterator[bytes]:
 
 
 def find_encoding(source: Source) -> str:
-    return encoding_of(byte_blocks(source, _SAMPLE_BYTES))
+    return encoding_of(byte_blocks(source, _SAMPLE_BYTES, in_lines=True))
 
 
 def utf8_blocks(source: Source, encoding: str, size: int = BLOCK_BYTES) -> Generator[bytes]:
