@@ -28,7 +28,7 @@ def describe(source: Source, options: ReadOptions) -> Layout:
 
         name, *others = choose_sheets(book, options.sheet, first_rows)
         header_row, headings, _ = header_of(first_rows(name), options)
-        used, numeric = _survey(_below(header_row, _filled(book, name, source)))
+        used, numeric, mixed = _survey(_below(header_row, _filled(book, name, source)))
 
     used |= set(headings)
     start, end = min(used, default=0), max(used, default=-1) + 1
@@ -43,6 +43,7 @@ def describe(source: Source, options: ReadOptions) -> Layout:
         {"sheet": name, "header_row": header_row, "columns": columns, "others": others},
         [position for position, column in enumerate(columns) if column in numeric],
         book.date_system,
+        [position for position, column in enumerate(columns) if column in mixed],
     )
 
 
@@ -101,20 +102,22 @@ def _grouped(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.flatnonzero(is_first), np.cumsum(is_first) - 1
 
 
-def _survey(parts: Iterable[Cells]) -> tuple[set[int], set[int]]:
-    """The columns in use, and those of them that are stored as numbers."""
-    used, fractions, others = np.zeros((3, limits.COLUMNS), bool)
+def _survey(parts: Iterable[Cells]) -> tuple[set[int], ...]:
+    """The columns in use, those stored as numbers, and those of them with text such as `1.200`."""
+    used, fractions, others, pointed = np.zeros((4, limits.COLUMNS), bool)
     count = 0
     for cells in parts:
         numbers = cells.kinds == NUMBER
         values = as_floats(cells.texts.filter(numbers))
         used[cells.columns] = others[cells.columns[~numbers]] = True
         fractions[cells.columns[numbers][values != np.rint(values)]] = True
+        has_point = np.asarray(pc.match_substring_regex(cells.texts, r"\d\.\d{3}"))
+        pointed[cells.columns[has_point & (cells.kinds == WORDS)]] = True
         count += len(_grouped(cells.rows)[0])
         limits.require_sheet_size(count * int(used.sum()))
     # Whole numbers read the same under any decimal mark, so text beside them may settle its own.
     numeric = fractions | (used & ~others)
-    return set(np.flatnonzero(used).tolist()), set(np.flatnonzero(numeric).tolist())
+    return tuple(set(np.flatnonzero(each).tolist()) for each in (used, numeric, numeric & pointed))
 
 
 def _row_by_row(parts: Iterable[Cells], book: Book) -> Iterator[Row]:

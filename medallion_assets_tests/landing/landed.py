@@ -13,6 +13,7 @@ class Landed:
     header: list
     numeric: list
     date_system: int | None
+    mixed: list
     numbers: list = field(default_factory=list)
     rows: list = field(default_factory=list)
     faults: list = field(default_factory=list)
@@ -23,7 +24,8 @@ def landed(name, content, **options):
     source = Source(name, len(content), lambda: io.BytesIO(content))
     layout = formats.describe(source, ReadOptions(**options))
     numeric = [layout.header[position] for position in layout.numeric]
-    found = Landed(layout.header, numeric, layout.date_system)
+    mixed = [layout.header[position] for position in layout.mixed]
+    found = Landed(layout.header, numeric, layout.date_system, mixed)
     for rows in formats.read(source, layout):
         if rows.faults is None:
             found.numbers += rows.numbers.to_pylist()

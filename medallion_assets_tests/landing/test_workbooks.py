@@ -58,6 +58,12 @@ def test_titles_margins_and_empty_rows(workbook):
     assert found.rows == [("a", "1.5"), ("b", "2")]
 
 
+def test_numbers_beside_text_that_may_group_thousands(workbook):
+    rows = [[1.5, 1.125, 1, "1.200"], *[[2, 2, 2, "x"]] * 3_000, ["€ 1.200", "1.20", "1.200", "x"]]
+    found = landed("a", workbook(s=[["mixed", "plain", "whole", "text"], *rows]))
+    assert (found.numeric, found.mixed) == (["mixed", "plain"], ["mixed"])
+
+
 def test_late_values_are_kept(workbook):
     found = landed("a", workbook(s=[["id", "note"], *[[1]] * 1500, [2, "late", "unnamed"]]))
     assert found.rows[-1] == ("2", "late", "unnamed")
