@@ -1,7 +1,7 @@
 """The sheets of an xlsx workbook, streamed from its XML.
 
-No library serves: openpyxl is slow and refuses odd archives, and calamine rounds the numbers of a
-mixed column, refuses `#SPILL!` and ends the process when a sheet has one far cell.
+No library serves: openpyxl is slow and refuses odd archives. calamine holds a sheet whole, ends the
+process when one cell lies far out, and takes a number that is shown as `0.00 EUR` for a date.
 """
 
 import codecs
