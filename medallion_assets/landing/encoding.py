@@ -14,10 +14,12 @@ _SUGGESTED = [
 _ASCII = bytes(range(128))
 # These suggest no other code page, and many of them would drown a few letters that do.
 _EVERYDAY = re.compile(
-    r"(?i)[\0-\x7fäöüßáéíóúàâôãç€£°ºª²½®™©§µ±×\xa0‘’“”„–—…•«»]"
+    r"(?i)[\0-\x7fäöüßáéíóúàâôãç€£°ºª²½®™©§µ±×\xa0‘’–—…•«»]"
     r"|õe|ê(?:[mn]|s?\b)|ñ[aeiouáéíó]|(?<=m)³\b"
+    r"|(?<![a-z])[„“”]|[„“”](?![a-z])|(?<![a-z])[¼¾ø¥¢](?![a-z])"
 )
-_SELDOM_WESTERN = re.compile("(?i)[ñõðýþ¹¶¯]")  # but for those above
+_SELDOM_WESTERN = re.compile("(?i)[ñõðýþ¹¶¯„“”]")  # but for those above
+_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}")  # whatever those would be in Windows-1252
 _FIELD = re.compile(rb'[^,;\t"\r\n]+')
 _UTF8 = re.compile(rb"[\xc2-\xc5\xce-\xd1][\x80-\xbf]|[\xe2-\xe8\xf0][\x80-\xbf]{2}")  # as in Ã¶
 
@@ -29,7 +31,7 @@ def encoding_of(blocks: Iterable[bytes]) -> str:
         return "utf-8"
     import chardet  # slow to import, and most files are ASCII
 
-    telling = [each for each in fields if _unusual(each) or _UTF8.search(each)]
+    telling = [each for each in fields if _is_telling(each)]
     sample = b" ".join(telling or fields).lower() + b"\n"  # it knows few words in capitals
     candidates = _TRUSTED + (_SUGGESTED if telling else [])
     found = chardet.detect(sample, include_encodings=candidates, compat_names=False)["encoding"]
@@ -43,6 +45,10 @@ def encoding_of(blocks: Iterable[bytes]) -> str:
             f'declare that of its sender, such as encoding="{found}" or encoding="cp1252".'
         )
     return found.removesuffix("-sig")
+
+
+def _is_telling(field: bytes) -> bool:
+    return bool(_unusual(field) or _OTHER_SCRIPT.search(field) or _UTF8.search(field))
 
 
 def _unusual(text: bytes) -> str:

@@ -48,7 +48,7 @@ def find_wrapper(cursor: Cursor, declared: str | None) -> _Path:
     if declared is not None:
         return _declared_path(whole, declared)
     content = _content(whole)
-    if len(content) == 1 and _may_hold_rows(whole[content[0]]):
+    if len(content) == 1 and _may_hold_rows(whole[content[0]]) and not _is(_REMARK, content[0]):
         return (content[0],)
     _require_one_row(whole, ())
     return ()

@@ -40,6 +40,8 @@ def describe(source: Source, options: ReadOptions) -> Layout:
         raise UnreadableFileError(
             f'"{inner}" is an interval inside a nested value. Deliver it as text.'
         )
+    if period := next((each.name for each in schema if _is_period(each)), None):
+        raise UnreadableFileError(f'"{period}" holds periods of pandas. Deliver them as dates.')
     limits.require_expansion(sum(chunk.total_uncompressed_size for chunk in chunks), source.size)
     limits.require_expansion(sum(chunk.num_values for chunk in chunks), source.size)
     numeric = [position for position, type_ in enumerate(schema.types) if is_number(type_)]
@@ -64,6 +66,12 @@ def read(source: Source, layout: Layout) -> Iterator[Rows]:
             limits.require_row_size(pc.max(pc.binary_length(column)).as_py() or 0)
         yield Rows(pa.array(np.arange(number, number + len(part))), values)
         number += len(part)
+
+
+def _is_period(field: pa.Field) -> bool:
+    """Arrow knows the type only once pandas has registered it."""
+    stored = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+    return str(getattr(field.type, "extension_name", stored)) == "pandas.period"
 
 
 def _not_text(source: Source, binary: list[str]) -> set[str]:

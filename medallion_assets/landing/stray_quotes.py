@@ -29,13 +29,13 @@ def encloses_rows(cells: Sequence[str], dialect: Dialect) -> bool:
     rows = []
     for line in lines:
         alike = [looks_like_value(line[at]) for at in numeric if at < len(line) and line[at]]
-        if dialect.named <= len(line) <= dialect.width:
+        if len(line) >= dialect.named:
             fits = any(alike) or not alike
         else:
             fits = 1 < len(line) < dialect.named and dialect.pads and (any(alike) or not numeric)
         if fits:
-            rows.append(alike)
-    return len(rows) * 2 > max(len(lines), 2) and any(map(all, rows))
+            rows.append(all(alike) and len(line) <= dialect.width)
+    return len(rows) * 2 > max(len(lines), 2) and any(rows)
 
 
 def any_encloses_rows(table: pa.Table, dialect: Dialect) -> bool:

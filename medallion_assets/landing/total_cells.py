@@ -13,13 +13,13 @@ from medallion_assets.landing.rows import Rows
 
 _WORDS = (
     "(?:sub|sous|grand|del)?-?tota(?:ls?|le[sn]?|is|li|lt|ux|al)|subtotaal|eindtotaal|sum|summ[ae]"
-    "|suma|somm[ae]|soma|(?:gesamt|zwischen|end)summe|(?:ins)?gesamt|gesamt(?:betrag|ergebnis)"
+    "|suma|somm[ae]|soma|[a-z]*summe|insgesamt|gesamt[a-z]*|endbetrag"
     "|ergebnis|razem|ogółem|celkem|spolu|összesen|yhteensä|i alt|toplam|ukupno|jumlah"
     "|итого|всего|разом|σύνολο|المجموع|الإجمالي"
 )
 _UNSPACED = "合計|合计|小計|小计|総計|總計|总计|합계|소계|총계"
-_LABEL = rf"(?i)(?:^|[\s(*:_-])(?:{_WORDS})(?:$|[\s):*._-])|{_UNSPACED}"
-_ANYWHERE = f"(?i){_WORDS}|{_UNSPACED}"
+_LABEL = rf"(?i)(?:^|[\s(*:_-])(?:{_WORDS})(?:$|[\s):*._-])|{_UNSPACED}|^all$"
+_ANYWHERE = f"(?i){_WORDS}|{_UNSPACED}|(?-i:All)"
 _QUALIFIER = r"grand|sub|overall|net|gran|genel|geral|general|général|generale|complessivo"
 _ONLY_LABEL = re.compile(
     rf"(?i)\W*(?:(?:{_QUALIFIER}) )?(?:{_WORDS}|{_UNSPACED})(?: (?:{_QUALIFIER}))?\W*"
@@ -28,7 +28,7 @@ _ENDS_AS_LABEL = re.compile(rf"(?i).+(?:{_WORDS}|{_UNSPACED})\W*")
 _LONGEST_LABEL = 80
 _SIGNS = r"(?:[-+−()$€£¥₹% \xa0" "\u202f" r"]|R\$|US\$|[A-Z]{3} |kr\.?|zł)*"
 _DIGITS = r"(?:\d{1,3}(?:,\d\d)*(?:[.,'’ \xa0" "\u202f" r"]\d{3})+|\d+)(?:[.,]\d+)?|[.,]\d+"
-_AMOUNT = rf"^{_SIGNS}(?:{_DIGITS}){_SIGNS}(?:[A-Z]{{3}})?$"
+_AMOUNT = rf"^{_SIGNS}(?:{_DIGITS}){_SIGNS}(?:[A-Z]{{3}})?$|^PT[\d.]+S$"
 _IDENTIFIER = re.compile(r"(?i:(?:^|[\W_])(?:id|no|nr|pos|rank|#)\.?$)|[a-z]I[dD]$")
 _ROWS_SAMPLED = 200
 _MANY_TEXTS = 3
@@ -75,7 +75,19 @@ class Columns:
                 found &= _lengths(rows.values[at]) == 0
         for values in filter(_may_hold_label, rows.values):
             found |= _matching(values, _LABEL) & (_lengths(values) <= _LONGEST_LABEL)
-        return np.flatnonzero(found)
+        return np.flatnonzero(found | self.closes_group(rows))
+
+    def closes_group(self, rows: Rows) -> np.ndarray:
+        """The rows that leave a column of text empty and repeat the others, as in a ROLLUP."""
+        texts = [rows.values[at] for at in self.texts if at in self.filled]
+        found = np.zeros(len(rows.numbers), bool)
+        at = np.flatnonzero(np.any([_lengths(values)[1:] == 0 for values in texts], axis=0))
+        if len(texts) > 1 and len(at):
+            own, above = ([pc.fill_null(v.take(at + step), "") for v in texts] for step in (1, 0))
+            empty = np.array([_lengths(each) == 0 for each in own])
+            same = np.array([pc.equal(*pair) for pair in zip(own, above, strict=True)])
+            found[at + 1] = (empty | same).all(axis=0) & (empty & ~same).any(axis=0)
+        return found
 
     def amounts(self, rows: Rows) -> tuple[np.ndarray, bool]:
         """For each row: 1 if it has an amount, then each amount by a decimal point and by a comma.
@@ -105,6 +117,12 @@ class Columns:
     def is_bare(self, cells: Sequence[str]) -> bool:
         """It has nothing but amounts, and perhaps a label."""
         return not any(cells[at] and not re.search(_LABEL, cells[at]) for at in self.texts)
+
+    def has_own_text(self, cells: Sequence[str], above: Sequence[str]) -> bool:
+        """It has an id, a date or a name that is no label, and not that of the row above."""
+        return not self.is_bare(
+            [cell * (cell != was) for cell, was in zip(cells, above, strict=True)]
+        )
 
     def is_sparse(self, cells: Sequence[str]) -> bool:
         """It is bare, and leaves empty what other rows fill."""

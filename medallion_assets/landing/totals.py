@@ -29,6 +29,7 @@ class _Candidate:
 
     number: int
     cells: list[str]
+    has_own_text: bool
     own: np.ndarray
     above: np.ndarray
 
@@ -72,10 +73,10 @@ class _Sums:
             running = self._all + np.cumsum(amounts, axis=0)
             self._all = running[-1]
             at = columns.candidates(rows)
-            texts = (pc.fill_null(each.take(at), "").to_pylist() for each in rows.values)
-            cells = ([cell.strip() for cell in row] for row in zip(*texts, strict=True))
+            cells, before = _cells(rows, at), _cells(rows, np.maximum(at - 1, 0))
+            own_text = map(columns.has_own_text, cells, before)
             numbers, own = rows.numbers.take(at).to_pylist(), amounts[at]
-            self._candidates += map(_Candidate, numbers, cells, own, running[at] - own)
+            self._candidates += map(_Candidate, numbers, cells, own_text, own, running[at] - own)
 
     def totals(self) -> list[int]:
         """Their row numbers. Totals may stand below their rows, or above them."""
@@ -142,7 +143,10 @@ class _Sums:
         telling = any(abs(value) >= _LEAST_TELLING or value % 1 for value in equal)
         label, is_sparse = self._columns.label(row.cells), self._columns.is_sparse(row.cells)
         if not label:
-            return is_sparse and count > 1 and (telling or is_end) and len(equal) >= unequal
+            is_clear = (count > 1 and (telling or is_end)) or (expected and not is_sparse)
+            return is_clear and not row.has_own_text and len(equal) >= unequal
+        if row.has_own_text and not total_cells.is_only_a_total(label):
+            return False
         if is_sparse:
             return True
         if count == 1:  # two rows with one amount are common
@@ -172,6 +176,11 @@ class _Sums:
             counts_rows
             or (self._columns.is_bare(row.cells) and (nets_to_zero or (is_large and plain)))
         )
+
+
+def _cells(rows: Rows, positions: np.ndarray) -> list[list[str]]:
+    texts = (pc.fill_null(each.take(positions), "").to_pylist() for each in rows.values)
+    return [[cell.strip() for cell in row] for row in zip(*texts, strict=True)]
 
 
 def _is_rounded(value: float, total: float, text: str, mark: str, count: float) -> bool:

@@ -54,11 +54,11 @@ def read(source: Source, layout: Layout) -> Iterator[Rows]:
             yield without_empty_rows(_as_rows(cells, layout, book), layout.header)
             last_number = int(cells.rows[-1])
         # The rows of other sheets are faults, so that none is lost unseen. They are numbered on.
-        way_out = f'Declare sheet="{layout.details["sheet"]}" to leave other sheets out'
         for name in layout.details["others"]:
             for cells in _filled(book, name, source):
                 rows = list(_row_by_row([cells], book))
                 place = f'is on the sheet "{name}"'
+                way_out = f'Declare sheet="{layout.details["sheet"]}" or sheet="{name}" to read one'
                 yield Rows(
                     pa.array(range(last_number + 1, last_number + len(rows) + 1)),
                     values=[],

@@ -78,6 +78,17 @@ def test_a_fix_lapses_with_its_sheet_and_lands_on_no_other_row(lake, starter, me
     assert (lake.rows("silver/orders", "order_id", "amount"), lapsed(medallion)) == ([(1, 5)], [])
 
 
+def test_a_fix_outlasts_an_option_that_only_lets_more_rows_through(lake, starter, medallion):
+    shutil.rmtree(lake.landing / "orders")
+    lake.deliver("orders/2024-11-01.csv", HEADER, "1,C1,-5,", "2,C2,7", "3,C3,8,")
+    medallion("run")
+    save(edited(export(medallion), "1", amount="5"))
+    medallion("fix", "orders", "bad.csv")
+    edit(starter, '**/*.csv"', '**/*.csv", pad_short_rows=True')
+    medallion("run")
+    assert lake.rows("silver/orders", "amount") == [5, 7, 8]
+
+
 def test_a_fix_stays_on_its_copy_and_lapses_with_its_file(lake, starter, medallion):
     shutil.rmtree(lake.landing / "orders")
     edit(starter, 'key=["order_id"],', 'mode="accumulate",')

@@ -13,7 +13,21 @@ def rows_of(words, encoding):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
 def test_western_text_needs_no_option(encoding):
     for word in [
-        *("é", "ß", "12 €", "£5", "“Deluxe”", "it’s", "a—b", "20°C", "½ cup", "m³", "Acme®"),
+        *(
+            "é",
+            "ß",
+            "12 €",
+            "£5",
+            "“Deluxe”",
+            "it’s",
+            "a—b",
+            "20°C",
+            "½ cup",
+            "m³",
+            "Rohr Ø 5",
+            "1¼ in",
+            "Acme®",
+        ),
         *("Größe", "MÜNCHEN", "„groß“ Öl", "AÇÃO", "Conceição", "Inês", "1ª", "à vista"),
         *("Ibáñez", "¿Qué?", "Genève", "AÇÕES", "città", "Niccolò", "Søren Kjærgård"),
     ]:
@@ -39,7 +53,7 @@ def test_western_text_needs_no_option(encoding):
         ("ירושלים", "cp1255"),
         ("القاهرة", "cp1256"),
         ("Šiauliai/Panevėžys", "cp1257"),
-        ("Köln/München", "cp850"),
+        ("Bär/Köln", "cp850"),
         ("São Paulo/Conceição", "mac-roman"),
     ],
 )

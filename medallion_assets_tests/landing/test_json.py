@@ -90,6 +90,11 @@ def test_rows_deep_in_an_object_are_named_by_their_path(form, path):
     assert landed("a.json", text, sheet=path).rows == [("1", "é"), ("2", "b")]
 
 
+def test_a_servers_errors_are_no_rows():
+    with pytest.raises(UnreadableFileError, match='sheet="errors"'):
+        landed("a.json", '{"errors": [{"id": "e1", "message": "Too many requests"}]}')
+
+
 def test_a_path_to_no_rows_and_a_wrong_path():
     text = '{"d": {"results": []}}'
     assert landed("a.json", text, sheet="d.results").rows == []

@@ -5,6 +5,7 @@ from decimal import Decimal
 from uuid import UUID
 
 import duckdb
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -119,3 +120,9 @@ def test_intervals(tmp_path):
     assert by_duckdb(values) == [("P14M2DT3.5S", "PT90S", str(UUID(int=1)))]
     with pytest.raises(UnreadableFileError, match="interval inside a nested value"):
         by_duckdb("[INTERVAL 1 DAY] AS waits")
+
+
+def test_periods_of_pandas_are_refused():
+    months = pd.DataFrame({"month": pd.period_range("2024-01", periods=2, freq="M")})
+    with pytest.raises(UnreadableFileError, match='"month" holds periods'):
+        landed("a.parquet", months.to_parquet())

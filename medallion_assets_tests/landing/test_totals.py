@@ -22,6 +22,7 @@ def totals_in(lines, **options):
             for label in [
                 *("Total", "TOTAL:", "Grand Total", "Totals", "Summe", "Gesamt", "Total geral"),
                 *("Totale", "Totaal", "Razem", "Итого", "合計", "Total all regions", ""),
+                *("All", "Monatssumme", "Gesamtumsatz"),
             ]
         ),
         f"{REGIONS}//*Total,35//Printed by Ann",
@@ -49,7 +50,13 @@ def totals_in(lines, **options):
         f"{ORDERS}/*Total,,,3,",
         "region,amount/a,10/b,2,0/*Subtotal,30/c,5/d,6/*Subtotal,11/*Total,41",
         "company,amount/Shell,10/Total,7/BP,20/Total,9/*Total,46",
+        "region,rep,amount/E,a,11/E,b,23/*E,,34/W,c,57/W,d,2/*W,,59/S,e,4/*S,,4/*,,97",
+        "year,region,amount/FY24,a,10/FY24,b,20/*FY24,East Total,30/FY24,c,7",
+        "who,time/a,PT5400S/b,PT9900S/*Total,PT15300S",
         # Rows that only look like it.
+        "day,shop,amount/2025-01-01,a,20/2025-01-02,b,30/2025-01-03,Total Wine,50/2025-01-04,c,7",
+        "id,plan,qty/1,Basic,1/2,Basic,1/3,Total Care,2/4,Basic,5",
+        "region,rep,amount/E,a,11/E,,11/E,b,23/W,,45",
         "company,amount/Shell,10/BP,20/Total,45",
         "company,amount/Total,45/Shell,10/BP,20",
         "company,amount/Shell,10/Total,10/BP,20",

@@ -32,6 +32,11 @@ def test_stray_quotes_among_short_rows():
     assert (found.rows, len(found.faults)) == ([("4", "Pen", "1", "")], 3)
 
 
+def test_stray_quotes_in_a_row_that_has_a_stray_comma_too():
+    found = landed("a.csv", 'id,item,n\n1,"Pipe, big,2\n2,Tube 5",3\n3,x,4\n')
+    assert (found.rows, len(found.faults)) == ([("3", "x", "4")], 2)
+
+
 def test_a_stray_quote_in_the_header():
     with pytest.raises(UnreadableFileError, match="trust_quotes=True"):
         landed("a.csv", 'id,"item\n1,Mouse\n2,Monitor 24"\n3,Pad\n')

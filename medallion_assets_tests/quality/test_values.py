@@ -295,6 +295,15 @@ def test_declarations_are_evidence_where_every_value_looks_plain(lake):
     assert lake.rows("silver/items", "v") == [1200]
 
 
+@pytest.mark.parametrize("rows", [1, 2])
+def test_a_column_may_hold_one_value_throughout(lake, rows):
+    lines = (f"{n};{n},50;19;25.03.2024;2024-03-25" for n in range(rows))
+    lake.deliver("items/2025-01-01.csv", "id;amount;vat;day;booked", *lines)
+    columns = {"id": "bigint", "amount": MONEY, "vat": "bigint", "day": "date", "booked": "date"}
+    lake.load(DAY_1, items(columns=columns))
+    assert lake.rows("silver/items", "amount") == [n + Decimal("0.5") for n in range(rows)]
+
+
 def test_a_declared_format_lends_its_order(lake):
     lake.deliver("items/2025-01-01.csv", "from,to", "03/04/2024,05/04/2024")
     lake.deliver("items/2025-01-01/dots.csv", "from,to", "03/04/2024,05.04.2024")

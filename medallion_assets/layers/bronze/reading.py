@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 from functools import partial
 from typing import TypeVar
 
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
@@ -20,7 +21,7 @@ from medallion_assets.landing.rows import Layout
 from medallion_assets.layers.bronze.headers import name_columns
 from medallion_assets.layers.bronze.ledger import Delivery, Ledger
 from medallion_assets.layers.run import Run
-from medallion_assets.quality.frames import delivered_in, hash_of, records, total_of_hashes
+from medallion_assets.quality.frames import delivered_in, hash_of, records
 from medallion_assets.storage import Entry
 
 Work = TypeVar("Work")
@@ -153,20 +154,30 @@ def _with_same_readings(ledger: Ledger, before: Ledger, staged: Staged, stored: 
         else:
             pairs += [(new, old) for old in {old.reading: old for old in alike}.values()]
     if pairs:
-        columns = [names.SOURCE_ROW, *before.columns]
         earlier = stored.read({old.load_date for _, old in pairs})
-        contents = _contents(staged.frame, [new.id for new, _ in pairs], columns)
-        contents |= _contents(earlier, [old.id for _, old in pairs], columns)
+        differing = _differing(pairs, staged.frame, earlier, before.columns)
         for new, old in pairs:
-            if contents[new.id] == contents.get(old.id):
+            if (new.id, old.id) not in differing:
                 updates[new.id] = {"reading": old.reading}
     return ledger.updated(updates) if updates else ledger
 
 
-def _contents(rows: DataFrame, ids: Collection[int], columns: Sequence[str]) -> dict[int, object]:
-    content = total_of_hashes(hash_of(rows, columns)).alias("content")
-    found = records(rows.where(delivered_in(ids)).groupBy(names.DELIVERY).agg(content))
-    return {row[names.DELIVERY]: row["content"] for row in found}
+def _differing(
+    pairs: Sequence[tuple[Delivery, Delivery]], new: DataFrame, old: DataFrame, columns: list[str]
+) -> set[tuple[int, int]]:
+    """The pairs in which a row has other values. One that either could not split is no such row."""
+
+    def hashed(rows: DataFrame, side: str) -> DataFrame:
+        content = F.when(F.col(names.FAULT).isNull(), hash_of(rows, columns)).alias(f"{side}_hash")
+        place = F.col(names.SOURCE_ROW).alias(f"{side}_row")
+        return rows.select(F.col(names.DELIVERY).alias(f"{side}_id"), place, content)
+
+    ids = pa.table({"new_id": [n.id for n, _ in pairs], "then": [o.id for _, o in pairs]})
+    same_row = (F.col("then") == F.col("old_id")) & (F.col("new_row") == F.col("old_row"))
+    rows = hashed(new, "new").join(new.sparkSession.createDataFrame(ids), "new_id")
+    both = rows.join(hashed(old, "old"), same_row, "left")
+    changed = both.where(F.col("old_id").isNull() | (F.col("new_hash") != F.col("old_hash")))
+    return {tuple(each.values()) for each in records(changed.select("new_id", "then").distinct())}
 
 
 def _group(work: Sequence[Work], entries: Sequence[Entry]) -> list[list[Work]]:

@@ -86,7 +86,7 @@ def _texts(arrivals: DataFrame, table: Silver, columns: Sequence[declared.Column
         return (
             arrivals.select(DELIVERY, col(column.name).alias("text"))
             .groupBy(DELIVERY, "text")
-            .count()
+            .agg(F.sum(F.lit(1)).alias("count"))  # Sail cannot sum a `count` of a constant column
             .select(
                 DELIVERY,
                 "count",
