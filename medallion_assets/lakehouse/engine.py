@@ -56,6 +56,10 @@ def _start(settings: Settings) -> SparkSession:
         raise LoadError("This process already runs another engine. Start a new process.")
     if settings.engine == EMBEDDED:
         spark = start_embedded()
+        # Only here, since Apache Spark's own session needs none of Spark Connect's modules.
+        from medallion_assets.lakehouse.parity.session import match_spark
+
+        match_spark(spark)
     else:
         spark = start_jvm(settings) if settings.engine == "spark" else connect(settings.engine)
     # PySpark logs each error as JSON before it raises it, and we report it ourselves.

@@ -11,6 +11,7 @@ from pyspark.errors import PySparkException
 from medallion_assets.declarations.names import suggestion
 from medallion_assets.errors import LoadError
 from medallion_assets.lakehouse.jvm import HADOOP_AWS, HOW_TO_ADD_DELTA
+from medallion_assets.lakehouse.parity import SIGNATURE
 from medallion_assets.storage.credentials import redact
 
 ENGINE_ERRORS = (PySparkException, Py4JError)
@@ -29,6 +30,9 @@ _REMEDIES = {
         "a join outgrew the embedded engine's memory. Set SAIL_OPTIMIZER__PREFER_HASH_JOIN=false, "
         "which spills to disk but is slower, or use MEDALLION_ENGINE=spark."
     ),
+    "is too large to store in a Decimal|Arithmetic overflow|Can't cast value .* to type Int": (
+        "a result overflows its type. Cast to a wider type, or use a try_ function."
+    ),
     "S3AFileSystem not found": f"Spark cannot reach S3. Add {HADOOP_AWS} to its packages or JARs.",
     r"(?s)Python worker.*No module named '(medallion_assets|pyarrow|pandas|numpy|obstore)": (
         "the executors lack our code. Install medallion-assets in the Python that they run, and "
@@ -43,6 +47,9 @@ def explain(error: Exception, columns: Sequence[str] = (), *, discreet: bool = F
     for symptom, remedy in _REMEDIES.items():
         if re.search(symptom, message):
             return remedy
+    if own := re.search(rf"{SIGNATURE}.*", message):
+        # It quotes the user's code, whose constants may have been fetched from rows.
+        return re.sub(r"'.*'|\".*\"|\b\d[\d.]*", "...", own[0]) if discreet else own[0]
     if discreet and isinstance(error, ENGINE_ERRORS):
         return (
             f"the engine raised {type(error).__name__}. Its message is withheld, as it may quote a "

@@ -21,6 +21,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import AtomicType, StructType
 
 from medallion_assets.declarations.names import LOAD_DATE, quoted
+from medallion_assets.lakehouse.float_bounds import drop_false_bounds
 from medallion_assets.storage import require_shared
 
 if TYPE_CHECKING:
@@ -124,6 +125,8 @@ class Stage:
     def _describe(self, path: str, load_date: date, size: int) -> DataFile:
         with self._lakehouse.root.open(path) as file:
             footer = pq.read_metadata(file)
+        if drop_false_bounds(self._lakehouse.root, path, footer):
+            size = self._lakehouse.root.entry(path).size
         return DataFile(path, load_date, size, footer.num_rows, _delta_statistics(footer))
 
 

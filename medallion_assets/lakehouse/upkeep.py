@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from deltalake import DeltaTable
 
 from medallion_assets.declarations.names import LOAD_DATE
+from medallion_assets.lakehouse.float_bounds import without_float_bounds
 from medallion_assets.lakehouse.lakehouse import Lakehouse, private_folder
 from medallion_assets.lakehouse.retention import Retention
 from medallion_assets.lakehouse.snapshot import Snapshot, is_older_format, set_properties
@@ -31,7 +32,11 @@ def keep_up(stored: Snapshot, keep_days: int | None) -> Upkeep:
     assert delta is not None
     retention = _settle_retention(delta, keep_days)
     sizes = {entry.path: entry.size for entry in root.entries(stored.asset)}
-    compacted = delta.optimize.compact(_settled_partitions(stored), target_size=_TARGET_FILE_BYTES)
+    compacted = delta.optimize.compact(
+        _settled_partitions(stored),
+        target_size=_TARGET_FILE_BYTES,
+        writer_properties=without_float_bounds(stored.schema),
+    )
     deleted = delete_old_files(stored, retention.files)
     delta.create_checkpoint()
     delete_old_log(stored, retention.log)

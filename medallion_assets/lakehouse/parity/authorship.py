@@ -1,0 +1,41 @@
+"""Tells users' expressions from our own, by the module that builds each.
+
+Ours are large, are sent on every load, and give the same values on both engines as they stand.
+"""
+
+import sys
+from typing import Any
+
+from pyspark.sql.connect import expressions, proto
+
+MARK = "a user's expression"
+_ORIGIN = proto.Origin(python_origin=proto.PythonOrigin(fragment=MARK))
+_OURS = "medallion_assets."
+# These compute with users' values as users do, or pass their calls on.
+_AS_USERS = tuple(_OURS + name for name in ("pipelines", "report", "quality.tracking"))
+# Other modules' SQL text is what users declared.
+_WRITE_SQL = tuple(_OURS + name for name in ("quality.parsing", "quality.frames", "layers.silver"))
+_CALLS = (
+    *(expressions.UnresolvedFunction, expressions.CallFunction, expressions.CaseWhen),
+    *(expressions.CastExpression, expressions.SQLExpression),
+)
+
+
+def mark_users_expressions() -> None:
+    """From now on they carry `MARK` as their origin, which is no part of a plan's fingerprint."""
+    expressions.Expression.__init__ = _note_origin  # type: ignore[method-assign]
+
+
+def _note_origin(self: Any) -> None:
+    self.origin = None
+    if not isinstance(self, _CALLS):
+        return
+    frame: Any = sys._getframe(1)
+    while (module := frame.f_globals.get("__name__", "")).startswith("pyspark.") and frame.f_back:
+        if frame.f_code.co_name == "to_plan":  # a CASE becomes a call only when it is sent
+            self.origin = getattr(frame.f_locals.get("self"), "origin", None)
+            return
+        frame = frame.f_back
+    is_declared = isinstance(self, expressions.SQLExpression) and not module.startswith(_WRITE_SQL)
+    if is_declared or not module.startswith(_OURS) or module.startswith(_AS_USERS):
+        self.origin = _ORIGIN

@@ -1,0 +1,17 @@
+-- Each is computed by group, and over all rows.
+count(*); count(i); count(distinct j); count(distinct i, j); count_if(p); count(distinct e); count(distinct s)
+sum(i); sum(l); sum(t); sum(imax); sum(a); sum(w); sum(r); sum(x); sum(f); sum(e); sum(distinct j); sum(distinct b); sum(n); sum(1)
+sum(a * b); sum(a / b); sum(i * j); sum(i) filter (where p); sum(case when p then a else 0 end); sum(if(p, 1, 0)); sum(big)
+try_sum(i); try_sum(a); try_sum(lbig); try_sum(dbig); avg(i); avg(l); avg(lbig); avg(a); avg(b); avg(r); avg(w); avg(big); avg(x); avg(f); avg(e)
+mean(a); try_avg(a); try_avg(i); avg(distinct b); avg(distinct j); avg(a) filter (where p); avg(a / b); avg(a * i); avg(if(p, 1.0, 0.0))
+round(avg(a), 2); round(avg(x), 2); round(sum(x), 2); sum(a) / count(*); sum(a) / sum(b); sum(i) / count(i); sum(a) - sum(b); sum(a) * 1.19
+100.0 * count_if(p) / count(*); round(100 * sum(a) / sum(b), 1); sum(a * b) / sum(b); count(*) - count(i); count(*) * 2; max(a) - min(a)
+min(i); max(l); min(a); max(x); min(e); max(e); max(sqrt(x)); min(sqrt(x)); min(s); max(s); min(d); max(ts); max(p); max_by(s, id); min_by(a, id)
+median(i); median(l); median(a); median(x); median(f); median(e); percentile(i, 0.25); percentile(a, 0.9); percentile(x, array(0.25, 0.75))
+percentile_approx(x, 0.5); percentile_approx(i, 0.5); percentile_approx(a, 0.9); approx_percentile(l, 0.25); percentile_approx(d, 0.5)
+percentile_approx(x, array(0, 0.3, 1)); percentile_approx(x, 0.5, 10000); percentile_approx(x, 0.5) filter (where p)
+percentile_cont(0.5) within group (order by i); percentile_disc(0.5) within group (order by i); percentile_cont(0.3) within group (order by a)
+stddev(x); stddev_pop(i); stddev_samp(a); variance(i); var_pop(x); corr(x, y); covar_pop(i, j); covar_samp(x, y); skewness(x); kurtosis(x)
+regr_slope(x, y); bool_and(p); bool_or(p); any(p); every(q); bit_or(i); bit_and(j); approx_count_distinct(j); mode(z)
+sort_array(collect_list(i)); sort_array(collect_set(j)); sort_array(array_agg(s)); size(collect_list(a)); concat_ws(',', sort_array(collect_set(u)))
+cast(sum(x) as decimal(18,2)); datediff(max(d), min(d)); sum(datediff(d, d2)); avg(datediff(d, d2)); sum(cast(p as int)); avg(length(s))

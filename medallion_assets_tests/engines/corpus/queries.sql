@@ -1,0 +1,54 @@
+-- Whole queries, between semicolons. The names of their columns count too.
+select id, a / b, i + 1, round(x, 2), -i, cast(x as decimal(9,2)), cast(g as string) from edges;
+select grp, sum(i), avg(a), sum(a) / count(*) from edges group by grp;
+select grp, avg(a) mean from edges group by 1 having avg(a) < 5 and sum(i) > -100 order by mean desc limit 1;
+select grp, sum(l), avg(a) from edges group by grp order by sum(l) desc, avg(a) limit 1;
+select grp, sum(i) as total from edges group by grp having total + 1 > 0 order by total * 2 limit 1;
+select grp from edges group by grp order by sum(i) desc limit 1;
+select i+j, round((edges.I + j) / 3, 1) as third, count(*) from edges group by i + j;
+select round(x, 2) as rounded, sum(l) from edges group by rounded;
+select year(d) * 100 + month(d) as period, avg(a) from edges group by 1 order by 1;
+select grp, p, avg(a) as mean, sum(i) as total from edges group by rollup (grp, p);
+select distinct a / b as ratio from edges order by ratio;
+select id from edges order by a / b desc, id limit 3;
+select id from edges where round(x, 2) = 1.01 or a / b > 0.6666666;
+with ratios as (select id, a / b as ratio from edges), scaled as (select id, ratio * 100 as pct from ratios)
+select id, round(pct, 4) as pct, pct / 7 from scaled;
+select * from (select grp, avg(a), sum(i) + 1 from edges group by grp);
+select `sum(i)` + 1 as more from (select sum(i) from edges);
+select one.id, one.a / two.b as ratio from edges one join edges two on one.id + 1 = two.id;
+select id, one.a / two.b as ratio from edges one left join edges two using (id) where one.i * 2 > 0;
+select id, a - (select avg(a) from edges) as gap from edges;
+select id from edges outside where a > (select avg(a) from edges where grp = outside.grp);
+select id from edges outside where exists (select 1 from edges where id = outside.id + 1 and a / b > 0);
+select id from edges where id + 1 in (select j * 2 from edges);
+select a / b as v from edges union all select i / 3.0 from edges union all select a from edges;
+select grp, sum(a) / sum(sum(a)) over () as share, rank() over (order by sum(i)) as place from edges group by grp;
+select id, avg(a) over recent as mean, sum(i) over recent as total from edges window recent as (order by id rows 1 preceding);
+select id, element * 2 / b as part from edges lateral view explode(ar) elements as element;
+select id, explode(array(a / b, 1)) from edges;
+select v / 3 from values (2.00), (1 + 0.5) as given(v);
+select /* a / b */ id, 'a / b' as `x + y`, r'\d' as pattern, 1e2 + 1, 1.50BD * 2, 3L * 2Y -- i + j
+from edges limit 10 + 10;
+select *, a / b as ratio from (select id, a, b from edges);
+select e, count(*) from edges group by e;
+select distinct e * 0 as zero from edges;
+select one.id, two.id from edges one join edges two on one.e = two.e;
+select id from edges order by sqrt(x) desc, id limit 2;
+select count(*) from edges where e > 5;
+select id, a / b as ratio, ratio * 100 as pct from edges;
+select sum(id * 2) from range(1 + 3);
+select id, case when p then 1 else 0 end + 1 flag, case grp when 'one' then a / b end from edges;
+select id from edges where i not in (-7, 1 + 1) and a between -1 and b * 2 and s not like 'a%' and -i < 0;
+select count(*) * 2 from edges where d >= date '2024-01-01' - interval '1' day;
+select grp, count(*) from edges group by grp having sum(l) > 0 and max(x) > 0.5;
+select case when i > 0 then 1 else 0.5 end as kind, sum(l) from edges group by case when i > 0 then 1 else 0.5 end;
+select grp, p, sum(l) from edges group by grouping sets ((grp), (p));
+select id, (select max(a / b) from edges where grp = outside.grp) as top from edges outside;
+select id, ar[0] as head, get(ar, size(ar) - 1) as tail from edges where size(ar) > 0;
+select * from (select id, row_number() over (partition by grp order by a / b desc, id) as n from edges) where n = 1;
+select v / 3 as third from values (1.0), (2.0), (3.0), (4.0), (5.0), (6.0), (2.0 / 3) as given(v);
+select id, cast(x as decimal(9, 2)) v, extract(year from d) + 1 y, trim(both 'a' from s || 'a') t from edges;
+with named(k, v) as (select grp, avg(a) from edges group by grp) select k, v * 2 from named;
+select grp, round(avg(x), 2) as x, sum(a) / sum(b) as a from edges group by grp order by a;
+select one.id, sum(two.l) from edges one, edges two where one.id > two.id - 1 group by one.id

@@ -1,0 +1,12 @@
+row_number() over (order by id); rank() over (order by j); dense_rank() over (partition by grp order by j desc); ntile(3) over (order by id)
+percent_rank() over (order by j); cume_dist() over (order by j); row_number() over (order by i, id); row_number() over (order by i desc, id)
+rank() over (order by e); rank() over (order by sqrt(x)); rank() over (order by s); count(*) over (partition by e); row_number() over (order by id) - 1
+lag(a) over (order by id); lead(i, 2, 0) over (order by id); a - lag(a) over (order by id); a / lag(b) over (order by id) - 1; lag(a, 1, 0) over (order by id)
+first_value(i) over (partition by grp order by id); last_value(i) over (order by id); last(i, true) over (order by id); nth_value(i, 2) over (order by id)
+last_value(a) ignore nulls over (order by id); sum(i) over (order by id); sum(l) over (partition by grp); sum(a) over (order by id); sum(i) over (order by j)
+sum(x) over (order by id rows between 1 preceding and current row); sum(e) over (order by id rows between 1 preceding and current row)
+sum(i) over (order by id range between 2 preceding and 1 following); sum(a) over (order by id rows between 2 preceding and 1 preceding)
+avg(a) over (partition by grp); avg(a) over (order by id rows between 2 preceding and current row); avg(i) over (order by id); avg(w) over ()
+avg(e) over (order by id rows between 1 preceding and current row); a / sum(a) over (); round(100 * b / sum(b) over (partition by grp), 2)
+min(a) over (order by id); max(x) over (partition by grp); count(i) over (order by id); median(i) over (partition by grp); stddev(x) over (partition by grp)
+percentile_approx(x, 0.5) over (partition by grp); collect_list(i) over (order by id); sum(i * j) over (partition by id % 2 order by id + 1)
