@@ -3,6 +3,9 @@
 When the second stops being true of an entry, delete it.
 """
 
+import random
+from decimal import ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
+
 import pytest
 from pyspark.errors import PySparkException
 from pyspark.sql import functions as F
@@ -153,3 +156,27 @@ def test_a_replaced_view_has_its_new_types(spark):
     for value, third in (("2.0", "0.666667"), ("2", "0.6666666666666666")):
         spark.sql(f"create or replace temp view replaced as select {value} as v")
         assert str(spark.sql("select v / 3 from replaced").first()[0]) == third
+
+
+def test_what_is_shown_is_mended_too(spark, capsys):
+    spark.range(1).selectExpr("2.0 / 3.0").show()
+    assert "0.666667" in capsys.readouterr().out
+
+
+def test_doubles_round_as_their_text_does(spark):
+    chance = random.Random(1)
+    texts = [f"{chance.randrange(-(10**n), 10**n)}5e-3" for n in range(1, 14) for _ in range(200)]
+    rows = spark.createDataFrame([(float(text),) for text in texts], "v double")
+    for v, up, even in rows.selectExpr("v", "round(v, 2)", "bround(v, 2)").collect():
+        modes = (ROUND_HALF_UP, ROUND_HALF_EVEN)
+        assert [up, even] == [float(Decimal(repr(v)).quantize(Decimal("0.01"), m)) for m in modes]
+
+
+@needs_sail
+def test_a_command_keeps_the_mended_query(spark):
+    rows = spark.range(2, 3).select((F.col("id").cast("decimal(3,2)") / 3).alias("v"))
+    rows.createOrReplaceTempView("thirds")
+    spark.sql(
+        "create or replace temp view kept as with t as (select v from thirds) select v / 7 v from t"
+    )
+    assert spark.table("kept").first().v == Decimal("0.09523814")

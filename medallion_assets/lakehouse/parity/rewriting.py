@@ -17,7 +17,7 @@ from pyspark.sql.connect import proto
 from medallion_assets.lakehouse.parity import SIGNATURE
 from medallion_assets.lakehouse.parity.columns import copy_of, is_users, read_column, within
 from medallion_assets.lakehouse.parity.differences import entries_for, mended, stand_in
-from medallion_assets.lakehouse.parity.differences.entry import WAY_OUT
+from medallion_assets.lakehouse.parity.differences.entry import WAY_OUT, UnobtainableError, message
 from medallion_assets.lakehouse.parity.differences.number_types import type_of
 from medallion_assets.lakehouse.parity.sql_text import has_alias, read_sql, with_named_parameters
 from medallion_assets.lakehouse.parity.terms import (
@@ -26,6 +26,7 @@ from medallion_assets.lakehouse.parity.terms import (
     Code,
     Operand,
     Site,
+    Term,
     Written,
     call,
     code_of,
@@ -68,19 +69,23 @@ class Rewriter:
         known = _Pass(self, self._types)
         result = known.over(relation)
         if not known.unknown:
-            return result
-        types = dict(self._types)
-        for _ in range(_MOST_ROUNDS):
+            return known.accepted(result)
+        types, retyped = dict(self._types), known.retyped
+        for round_ in range(_MOST_ROUNDS):
             asking = _Pass(self, types, settled=self._types)
             if (answers := _answers(self._explain(asking.over(relation)))) is None:
-                return self._unexplained(relation, known.unknown)
-            answers = {name: [] for name in known.unknown} | answers
-            checking = _Pass(self, types | answers, settled=self._types)
-            checking.over(relation)
-            types |= answers
-            if checking.retyped == asking.retyped:
+                break
+            if round_ == 0 and known.unknown.keys() - answers.keys():
+                # A step that the engine runs while planning is printed without its input.
+                for each in _inputs(relation):
+                    self.rewritten(each)
+            types |= {name: [] for name in known.unknown} | answers | self._types
+            checking = _Pass(self, types)
+            result = checking.over(relation)
+            if checking.retyped == retyped:
                 self._types = types
-                return _Pass(self, types).over(relation)
+                return checking.accepted(result)
+            retyped = checking.retyped
         return self._unexplained(relation, known.unknown)
 
     def _unexplained(self, relation: Any, labels: dict[str, str]) -> Any:
@@ -121,18 +126,30 @@ class _Pass:
         self.retyped: dict[str, list[str]] = {}
         self._rewriter, self._types, self._settled = rewriter, types, settled
         self._plain: dict[tuple[object, Written], Code] = {}
+        self._refusals: list[str] = []
         self._gives: dict[tuple[object, Written], str] = {}
 
     def over(self, relation: Any) -> Any:
         copy = copy_of(relation)
-        for each in reversed(list(_relations(copy))):
-            self._relation(each)
+        for each, place in reversed([(each, _place(each)) for each in _relations(copy)]):
+            self._relation(each, place)
         return copy
 
-    def _relation(self, relation: Any) -> None:
-        # A sort or a filter may repeat an aggregate of its input, and must then match it.
-        above = relation.sort.input if relation.HasField("sort") else relation.filter.input
-        place = _identity(above if above.HasField("aggregate") else relation)
+    def accepted(self, result: Any) -> Any:
+        """A refusal counts only once the types stand."""
+        if self._refusals:
+            raise AnalysisException(self._refusals[0])
+        return result
+
+    def _mended(self, site: Site) -> tuple[Term, bool]:
+        try:
+            return mended(site)
+        except UnobtainableError as advice:
+            cause = f"the embedded engine would not give Spark's value. {advice}, {WAY_OUT}"
+            self._refusals.append(message(site, cause))
+            return stand_in(site), False
+
+    def _relation(self, relation: Any, place: object) -> None:
         if sql_of(relation).query:
             self._query(relation, place)
             return
@@ -140,14 +157,14 @@ class _Pass:
         if len(relation.aggregate.aggregate_expressions) > 1 or not _pivots(relation):
             items += relation.aggregate.aggregate_expressions
         changes = []
-        for message in within(relation, "Expression", "Relation"):
-            if isinstance(message, proto.Expression) and is_users(message):
-                code = self._code(read_column(message), place, asks=self._settled is not None)
-                if code != message and _text(code) != _text(message).strip():
-                    is_item = any(message is each for each in items)
-                    changes.append((message, self._named(relation, message, code, is_item)))
-        for message, code in changes:
-            message.CopyFrom(code)
+        for given in within(relation, "Expression", "Relation"):
+            if isinstance(given, proto.Expression) and is_users(given):
+                code = self._code(read_column(given), place, asks=self._settled is not None)
+                if code != given and not _is_same_text(code, given):
+                    is_item = any(given is each for each in items)
+                    changes.append((given, self._named(relation, given, code, is_item)))
+        for given, code in changes:
+            given.CopyFrom(code)
 
     def _query(self, relation: Any, place: object) -> None:
         sql = sql_of(relation)
@@ -159,11 +176,11 @@ class _Pass:
             sql.query = with_named_parameters(sql.query)
             sql.ClearField("pos_arguments")
         code = self._code(read_sql(sql.query), place, asks=self._settled is not None)
-        names = None
-        if code.count(" AS `") > sql.query.count(" AS `"):
-            names = self._rewriter.names(place, lambda: relation)
-        sql.query = code
-        if names:
+        is_changed = code != read_sql(sql.query).label
+        names = self._rewriter.names(place, lambda: relation) if is_changed else None
+        has_new_alias = code.count(" AS `") > sql.query.count(" AS `")
+        sql.query = code if is_changed else sql.query
+        if names and (has_new_alias or not all(map(str.isidentifier, names))):
             query = copy_of(relation)
             query.ClearField("common")
             relation.to_df.input.CopyFrom(query)
@@ -183,7 +200,7 @@ class _Pass:
             single.project.expressions.add().CopyFrom(original)
             return single
 
-        key = _identity(relation), original.SerializeToString()
+        key = _place(relation), original.SerializeToString()
         named = proto.Expression()
         named.alias.expr.CopyFrom(code)
         named.alias.name.extend(self._rewriter.names(key, alone) or [read_column(original).label])
@@ -196,7 +213,7 @@ class _Pass:
         entries = entries_for(written)
         if not any(entry.needs_types for entry in entries):
             site = Site(written, list(map(Operand, written.parts, codes)))
-            code = code_of(mended(site, entries)[0], written) if entries else written.fill(codes)
+            code = code_of(self._mended(site)[0], written) if entries else written.fill(codes)
         else:
             code = self._typed(written, codes, place, asks=asks)
         if not asks:
@@ -217,7 +234,7 @@ class _Pass:
             self.unknown[name] = written.label
             term = stand_in(site)
         elif all(types):
-            term, retypes = mended(site, entries_for(written), is_final=self._settled is None)
+            term, retypes = self._mended(site)
             if retypes:
                 self.retyped[name] = types
             if isinstance(term, Cast):
@@ -238,15 +255,22 @@ def _relations(relation: Any) -> Iterator[Any]:
     waiting = [relation]
     while waiting:
         yield (each := waiting.pop())
-        is_sql = sql_of(each).query
-        inside = (
-            each.with_relations.references if is_sql else within(each, "Relation", "Expression")
-        )
-        waiting += (found for found in inside if isinstance(found, proto.Relation))
+        waiting += _inputs(each)
 
 
-def _identity(relation: Any) -> object:
-    """A DataFrame's plan never changes, and no other has its number."""
+def _inputs(relation: Any) -> list[Any]:
+    if sql_of(relation).query:
+        return list(relation.with_relations.references)
+    inside = within(relation, "Relation", "Expression")
+    return [each for each in inside if isinstance(each, proto.Relation)]
+
+
+def _place(relation: Any) -> object:
+    """What its calls are remembered under. A DataFrame's plan never changes, and has a number."""
+    # A sort or a filter may repeat an aggregate of its input, and must then match it.
+    source = relation.sort.input if relation.HasField("sort") else relation.filter.input
+    if source.HasField("aggregate"):
+        return _place(source)
     if relation.common.HasField("plan_id"):
         return relation.common.plan_id
     return hashlib.sha256(relation.SerializeToString()).hexdigest()
@@ -256,5 +280,6 @@ def _pivots(relation: Any) -> bool:
     return bool(relation.aggregate.HasField("pivot"))
 
 
-def _text(message: Any) -> str:
-    return str(message.expression_string.expression) or str(id(message))
+def _is_same_text(code: Any, given: Any) -> bool:
+    text = given.expression_string.expression
+    return bool(text) and code.expression_string.expression == read_sql(text).label

@@ -71,7 +71,9 @@ class _Stub:
         request = copy_of(request)
         with self._lock:
             for relation in list(within(request, "Relation")):
-                relation.CopyFrom(self._ready(self._rewriter.rewritten(relation)))
+                # To explain a `show`, the engine would run it.
+                rows = relation.show_string.input if relation.HasField("show_string") else relation
+                rows.CopyFrom(self._ready(self._rewriter.rewritten(rows)))
         return request
 
     def _rewrite_command(self, relation: Any) -> None:

@@ -33,7 +33,7 @@ _PRECEDENCE = {sign: level for level, signs in enumerate(_LEVELS) for sign in si
 # An expression may follow each of these, so that a sign or a bracket after it starts one.
 _KEYWORDS = re.compile(
     r"select|distinct|all|from|where|by|having|on|and|or|not|in|between|like|ilike|is|as|when"
-    r"|then|else|join|using|union|intersect|except|values|limit|offset|for|placing|with|lateral"
+    r"|then|else|join|using|union|intersect|except|for|with|lateral"
 )
 _NO_OPERAND = {"->", "=>", "*", "from", "for", "placing", "order", "nulls", "as", "select"}
 _AFTER_ITEM = {",", "from", ")", "", ";", "union", "intersect", "except"}
@@ -187,7 +187,7 @@ class _Reader:
                 self.at = first
                 return None
             number, minus = inner.written.constant, self.words[first] == "-"
-            if minus and isinstance(number, int | Decimal):
+            if minus and isinstance(number, int | float | Decimal):
                 signed = self.piece(first, [])
                 signed.written.constant = -number
                 return signed
@@ -225,6 +225,8 @@ class _Reader:
                 group.written.constant = inside[0].written.constant
             return group
         if not re.match(r"""[\w'"`?]|[.:]\w""", word) or _KEYWORDS.fullmatch(word):
+            return None
+        if word == "values" and self.words[first - 1] == "from":
             return None
         self.at += 1
         if word == "case":
@@ -348,11 +350,13 @@ def _around(reader: _Reader, call: _Piece, clauses: list[_Piece]) -> _Piece:
     return piece
 
 
-def _constant(word: str) -> int | Decimal | str | None:
+def _constant(word: str) -> float | Decimal | str | None:
     if re.fullmatch(r"\d+l?", word):
         return int(word.rstrip("l"))
     if re.fullmatch(r"\d+\.\d*|\.\d+", word):
         return Decimal(word)
+    if re.fullmatch(r"[\d.]*\d\.?(e[+-]?\d+d?|d)", word):
+        return float(word.rstrip("d"))
     if word[-1:] not in ("'", '"'):
         return None
     if word[0] in "rR":

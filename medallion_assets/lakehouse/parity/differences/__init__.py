@@ -1,9 +1,5 @@
 """The table of what Sail computes otherwise than Spark. Each entry is a function."""
 
-from collections.abc import Sequence
-
-from pyspark.errors import AnalysisException
-
 from medallion_assets.lakehouse.parity.differences import (  # noqa: F401
     aggregates,
     arithmetic,
@@ -12,15 +8,10 @@ from medallion_assets.lakehouse.parity.differences import (  # noqa: F401
     text,
     times,
 )
-from medallion_assets.lakehouse.parity.differences.entry import (
-    TABLE,
-    WAY_OUT,
-    Entry,
-    UnobtainableError,
-    message,
-)
+from medallion_assets.lakehouse.parity.differences.entry import TABLE, Entry
 from medallion_assets.lakehouse.parity.terms import Again, Cast, Site, Term, Written
 
+# Sail refuses these for most types of number, so it cannot even plan them as they are written.
 _OF_FEW_TYPES = ("try_add", "try_subtract", "try_multiply", "try_divide", "bround")
 
 
@@ -30,17 +21,13 @@ def entries_for(written: Written) -> list[Entry]:
     return [entry for entry in TABLE if written.name in entry.calls and entry.concerns(written)]
 
 
-def mended(site: Site, entries: Sequence[Entry], *, is_final: bool = True) -> tuple[Term, bool]:
+def mended(site: Site) -> tuple[Term, bool]:
     """What to compute, and whether that may have another type than the call had so far."""
-    for entry in entries:
-        try:
-            if (term := entry.mend(site)) is not None:
-                return term, entry.retypes or site.written.name in _OF_FEW_TYPES
-        except UnobtainableError as advice:
-            if is_final:
-                cause = f"the embedded engine would not give Spark's value. {advice}, {WAY_OUT}"
-                raise AnalysisException(message(site, cause)) from None
-    return Again(site.operands), site.written.name in _OF_FEW_TYPES
+    stood_in = site.written.name in _OF_FEW_TYPES
+    for entry in entries_for(site.written):
+        if (term := entry.mend(site)) is not None:
+            return term, entry.retypes or stood_in
+    return Again(site.operands), stood_in
 
 
 def stand_in(site: Site) -> Term:

@@ -76,6 +76,8 @@ def decimal_sum_and_product(site: Site) -> Term:
     if _sign(site) == "*":
         exact = Digits(a.precision + b.precision + 1, a.scale + b.scale)
     fits = exact.precision <= MOST_DIGITS
+    if fits and [str(each) for each in types] == [each.type for each in site.operands]:
+        return None
     casts = (str(each if fits else each.widened()) for each in types)
     result = call(_sign(site), *map(Cast, site.operands, casts))
     return Cast(result, str(exact)) if fits else narrowed(site, result, exact.fitted())
@@ -128,7 +130,7 @@ def _divisor(site: Site) -> Term:
 def floating_arithmetic(site: Site) -> Term:
     """Sail keeps a float a float, fails on NULL / 0, and tries only whole numbers."""
     kind = common_type({each.type for each in site.operands})
-    if kind is None:
+    if kind is None or decimal_of(kind):
         return None
     kind = "double" if _sign(site) == "/" else kind
     left, right = site.operands

@@ -56,13 +56,13 @@ def digits_of(kind: str) -> Digits | None:
 
 
 def type_of(constant: object) -> str:
-    """Of an exact number in SQL text, or "" for anything else."""
+    """Of a number in SQL text, or "" for anything else."""
     if isinstance(constant, Decimal):
         whole, _, fraction = f"{constant.copy_abs():f}".partition(".")
         return str(Digits(max(len(whole.lstrip("0") + fraction), 1), len(fraction)))
     if isinstance(constant, int):
         return "int" if abs(constant) < 2**31 else "bigint"
-    return ""
+    return "double" if isinstance(constant, float) else ""
 
 
 def operand_digits(operand: Operand) -> Digits | None:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
-from decimal import Decimal
+from decimal import ROUND_HALF_EVEN, ROUND_HALF_UP, Context, Decimal
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -43,6 +44,25 @@ def capitalised(texts: pa.Array) -> pa.Array:
     return _replaced(texts, ".", capitalise)
 
 
+def rounded(numbers: pa.Array, *constants: pa.Array) -> pa.Array:
+    """Doubles, as their shortest text rounds. The constants are the places, and 1 for half-even."""
+    if not len(numbers):
+        return numbers
+    places, to_even = (each[0].as_py() for each in constants)
+    given, scale = numbers.to_numpy(zero_copy_only=False), 10.0 ** abs(places)
+    with np.errstate(all="ignore"):
+        shifted = given * scale if places >= 0 else given / scale
+        whole = np.rint(shifted) + 0.0  # which is never -0.0
+        result = whole / scale if places >= 0 else whole * scale
+        # Binary arithmetic is right but near a half, and where a power of ten is no double.
+        is_clear = (0.5 - abs(shifted - whole) > abs(shifted) * 1e-15) & (abs(places) <= 22)
+    exact = Context(prec=400, rounding=ROUND_HALF_EVEN if to_even else ROUND_HALF_UP)
+    unclear, unit = np.isfinite(given) & ~is_clear, Decimal(f"1e{-places}")
+    texts = map(repr, given[unclear].tolist())
+    result[unclear] = [float(exact.quantize(Decimal(text), unit)) + 0.0 for text in texts]
+    return pa.array(result, mask=numbers.is_null().to_numpy(zero_copy_only=False))
+
+
 def checked(left: pa.Array, right: pa.Array, *constants: pa.Array) -> pa.Array:
     """Arithmetic on whole numbers. The constants are its sign, its bits and its error."""
     if not len(left):
@@ -69,8 +89,8 @@ def python(function: Callable[..., Any], *arguments: Term) -> Term:
 
 
 def register(spark: Any) -> None:
-    from pyspark.sql.pandas.functions import arrow_udf  # type: ignore[attr-defined]
+    from pyspark.sql.pandas.functions import arrow_udf
 
-    for function in (plain_digits, java_digits, capitalised, checked):
-        gives = "bigint" if function is checked else "string"
-        spark.udf.register(PREFIX + function.__name__, arrow_udf(function, gives))
+    for function in (plain_digits, java_digits, capitalised, rounded, checked):
+        gives = {"checked": "bigint", "rounded": "double"}.get(function.__name__, "string")
+        spark.udf.register(PREFIX + function.__name__, arrow_udf(function, gives))  # type: ignore[call-overload]

@@ -15,7 +15,11 @@ from medallion_assets.lakehouse.parity.differences.number_types import (
     narrowed,
     spelled,
 )
-from medallion_assets.lakehouse.parity.differences.python_functions import plain_digits, python
+from medallion_assets.lakehouse.parity.differences.python_functions import (
+    plain_digits,
+    python,
+    rounded,
+)
 from medallion_assets.lakehouse.parity.terms import Again, Cast, Site, Term, Written, call, when
 
 _ROOMY = "decimal(70,35)"
@@ -37,13 +41,7 @@ def half_even(value: Term, places: int) -> Term:
 
 
 def rounded_double(value: Term, places: int, *, to_even: bool = False) -> Term:
-    if places >= 0 and not to_even:
-        exact: Term = Cast(digits(value), str(Digits(MOST_DIGITS, places)), or_null=True)
-    else:
-        exact = Cast(digits(value), _ROOMY, or_null=True)
-        exact = half_even(exact, places) if to_even else call("round", exact, places)
-    # What no decimal holds is not finite, or too large to have such places.
-    return call("coalesce", Cast(Cast(exact, "string"), "double"), Cast(value, "double"))
+    return python(rounded, Cast(value, "double"), places, int(to_even))
 
 
 def _places(site: Site) -> int:
