@@ -39,7 +39,7 @@ select count(*) from edges where e > 5;
 select id, a / b as ratio, ratio * 100 as pct from edges;
 select sum(id * 2) from range(1 + 3);
 select offset / 3, limit / b as part from (select a as offset, i as limit, b from edges);
-select a / b > 0.5 and p as high, i + 1 is null from edges;
+select a / b > 0.5 and p as high, i + 1 > 0 and p from edges;
 select id, case when p then 1 else 0 end + 1 flag, case grp when 'one' then a / b end from edges;
 select id from edges where i not in (-7, 1 + 1) and a between -1 and b * 2 and s not like 'a%' and -i < 0;
 select count(*) * 2 from edges where d >= date '2024-01-01' - interval '1' day;

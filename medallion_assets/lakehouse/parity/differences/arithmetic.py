@@ -76,7 +76,11 @@ def decimal_sum_and_product(site: Site) -> Term:
     if _sign(site) == "*":
         exact = Digits(a.precision + b.precision + 1, a.scale + b.scale)
     fits = exact.precision <= MOST_DIGITS
-    if fits and [str(each) for each in types] == [each.type for each in site.operands]:
+    if (
+        fits
+        and not site.tries
+        and [str(each) for each in types] == [each.type for each in site.operands]
+    ):
         return None
     casts = (str(each if fits else each.widened()) for each in types)
     result = call(_sign(site), *map(Cast, site.operands, casts))
