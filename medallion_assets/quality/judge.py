@@ -74,6 +74,9 @@ def rule_tests(
         else:
             needs = mentioned(rule.condition, frame)
             holds = to_column(rule.condition, frame)
+            if rule.where:
+                # Elsewhere it may fail. Of a boolean CASE, Sail would compute both sides.
+                holds = F.when(in_scope(rule, frame), holds.cast("int")).cast("boolean")
             test = Test(
                 rule.name,
                 rule.rejects,

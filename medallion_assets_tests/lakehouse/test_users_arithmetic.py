@@ -96,3 +96,10 @@ def test_nan_survives_compaction(lake):
     rows = lakehouse.open("gold/twice").read()
     for name in ("root", "nested.root"):
         assert [row.id for row in rows.where(f"{name} > 5").collect()] == [2, 2]
+
+
+def test_a_rule_is_computed_only_where_it_applies(lake):
+    rule = ma.expect_or_drop("small", "id / amount < 1", where="amount <> 0")
+    lake.deliver("items/2025-01-01.csv", "id,amount", "1,0", "2,1", "3,4")
+    lake.load(DAY_1, items(rules=[rule]))
+    assert lake.rows("silver/items", "id") == [1, 3]
