@@ -16,6 +16,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import AtomicType
 
+from medallion_assets.declarations.exact_json import exact_json
 from medallion_assets.declarations.names import LOAD_DATE, quoted
 from medallion_assets.errors import LoadError
 from medallion_assets.lakehouse.snapshot import (
@@ -230,7 +231,7 @@ def _digests(frame: DataFrame, ignoring: str | None) -> dict[date, object]:
             value = F.col(quoted(field.name))
             atomic = isinstance(field.dataType, AtomicType)
             # The hash skips NULLs, so it cannot tell which column held one.
-            parts += [value if atomic else F.to_json(F.struct(value)), value.isNull()]
+            parts += [value if atomic else exact_json(value, field.dataType), value.isNull()]
     digest = F.sum(F.xxhash64(*parts).cast("decimal(28,0)")).alias("digest")
     rows = frame.groupBy(LOAD_DATE).agg(digest).toArrow().to_pylist()
     return {row[LOAD_DATE]: row["digest"] for row in rows}

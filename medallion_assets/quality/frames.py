@@ -16,6 +16,7 @@ from pyspark.sql.types import (
     StructType,
 )
 
+from medallion_assets.declarations.exact_json import exact_json
 from medallion_assets.declarations.names import DELIVERY, quoted
 
 Term = TypeVar("Term", Column, DataFrame)
@@ -56,7 +57,9 @@ def no_names() -> Column:
 
 
 def as_text(value: Column, data_type: DataType) -> Column:
-    return value.cast("string") if isinstance(data_type, AtomicType) else F.to_json(value)
+    return (
+        value.cast("string") if isinstance(data_type, AtomicType) else exact_json(value, data_type)
+    )
 
 
 def comparable(frame: DataFrame, name: str) -> Column:
@@ -108,7 +111,7 @@ def hash_of(frame: DataFrame, names: Iterable[str], *, nullable: bool = True) ->
     parts: list[Column] = []
     for name in names:
         value = _comparable(col(name), types[name])
-        value = value if isinstance(types[name], AtomicType) else F.to_json(value)
+        value = value if isinstance(types[name], AtomicType) else exact_json(value, types[name])
         # The hash skips NULLs, so their place would be lost.
         parts += [value, col(name).isNull()] if nullable else [value]
     return F.xxhash64(*parts)

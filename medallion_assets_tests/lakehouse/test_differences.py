@@ -12,6 +12,8 @@ from pyspark.sql import functions as F
 
 import medallion_assets as ma
 from medallion_assets.lakehouse.parity.differences.entry import TABLE
+from medallion_assets.lakehouse.plans.request import content
+from medallion_assets.quality.frames import as_text, col, hash_of
 
 LARGEST = "9223372036854775807"
 FAILS = "Cannot compute"
@@ -67,7 +69,22 @@ EXAMPLES = {
     ),
     "values_as_text": ("concat_ws('', v)", "25000000D", "string 2.5E7"),
     "collection_as_text": ("cast(array(v, null) as string)", "1", "string [1, null]"),
-    "spelled_otherwise": ("to_json(struct(v))", "-0.25", FAILS),
+    "joined_doubles": ("array_join(array(v), '')", "25000000D", "string 2.5E7"),
+    "hash_of_decimal": ("hash(v)", "1.50", "int -2056712946"),
+    "numbers_in_json": ("to_json(struct(v))", "-0.250", 'string {"v":-0.250}'),
+    "part_of_json": ("get_json_object(v, '$[0]')", "'[1.50]'", "string 1.5"),
+    "blank_json": ("isnull(from_json(v, 'a int'))", "''", "boolean True"),
+    "range_of_dates": (
+        "count(v) over (order by v range interval 7 days preceding)",
+        "date'2024-01-01', date'2024-03-01'",
+        "bigint 1",
+    ),
+    "other_base": ("conv(v, 10, 16)", "'-3'", "string FFFFFFFFFFFFFFFD"),
+    "summer_time_after_2099": (
+        "hour(from_utc_timestamp(v, 'Europe/Paris'))",
+        "timestamp'2150-07-01'",
+        "int 2",
+    ),
     "formatted_double": ("format_string('%.2f', v)", "1.005D", "string 1.01"),
     "formatted_decimal": ("format_number(v, 1)", "1234.55", "string 1,234.6"),
     "words_of_initcap": ("initcap(v)", "'a.b'", "string A.b"),
@@ -80,7 +97,6 @@ EXAMPLES = {
 WRONG = {
     "whole_overflow": "int 0",
     "sum_overflow": "bigint -9223372036854775808",
-    "spelled_otherwise": 'string {"v":0.25}',
     "narrowing_cast": f"Cast error: Can't cast value {LARGEST} to type Int32",
 }
 needs_sail = pytest.mark.embedded_only
@@ -180,3 +196,15 @@ def test_a_command_keeps_the_mended_query(spark):
         "create or replace temp view kept as with t as (select v from thirds) select v / 7 v from t"
     )
     assert spark.table("kept").first().v == Decimal("0.09523814")
+
+
+def test_our_own_comparisons_see_all_of_a_nested_decimal(spark):
+    numbers = ["-0.25", "0.25", "0.25000000000000000001"]
+    listed = ", ".join(
+        f"array(map('k', named_struct('n', cast({n} as decimal(30,20)))))" for n in numbers
+    )
+    rows = spark.sql(f"select explode(array({listed})) as v")
+    hashes = rows.select(hash_of(rows, ["v"]), as_text(col("v"), rows.schema[0].dataType)).collect()
+    assert len({each[0] for each in hashes}) == 3
+    assert "-0.25" in hashes[0][1]
+    assert len({content(spark.sql(f"select {n} as v")) for n in numbers[:2]}) == 2

@@ -12,7 +12,10 @@ MARK = "a user's expression"
 _ORIGIN = proto.Origin(python_origin=proto.PythonOrigin(fragment=MARK))
 _OURS = "medallion_assets."
 # These compute with users' values as users do, or pass their calls on.
-_AS_USERS = tuple(_OURS + name for name in ("pipelines", "report", "quality.tracking"))
+_AS_USERS = tuple(
+    _OURS + name
+    for name in ("pipelines", "report", "quality.tracking", "lakehouse.parity.frame_methods")
+)
 # Other modules' SQL text is what users declared.
 _WRITE_SQL = tuple(_OURS + name for name in ("quality.parsing", "quality.frames", "layers.silver"))
 _CALLS = (

@@ -10,7 +10,7 @@ from pyspark.sql.connect.types import proto_schema_to_pyspark_data_type
 
 from medallion_assets.lakehouse.parity.authorship import MARK
 from medallion_assets.lakehouse.parity.sql_text import read_sql
-from medallion_assets.lakehouse.parity.terms import Written
+from medallion_assets.lakehouse.parity.terms import WINDOW_KEY, Written
 
 _MARK = MARK.encode()
 _WITHOUT_EXPRESSIONS = {"LocalRelation", "RelationCommon", "ExpressionCommon", "DataType"}
@@ -122,7 +122,8 @@ def _name(written: Written, message: Any, call: Any) -> None:
 
 def _window(message: Any) -> Written:
     """Each aggregate that takes the place of the window's function gets the window."""
-    function, *rest = (read_column(each) for each in within(message, "Expression"))
+    first, *others = within(message, "Expression")
+    function, rest = read_column(first), list(map(_window_key, others))
     window = [message]
 
     def over(code: Any) -> Any:
@@ -138,6 +139,9 @@ def _window(message: Any) -> Written:
     fill, renamed = function.fill, function.renamed
     function.is_window, function.key = True, message.SerializeToString(deterministic=True)
     frame = message.window.frame_spec
+    if frame.frame_type == frame.FRAME_TYPE_RANGE:
+        for key in rest:
+            key.reach = "number"
     function.slides = frame.HasField("lower") and not frame.lower.unbounded
     function.fill = lambda codes: over(fill(codes))
     if renamed:
@@ -145,6 +149,12 @@ def _window(message: Any) -> Written:
     # Parts are rewritten in order, so the window is ready before the function needs it.
     parts = [Written(MESSAGES, rest, set_window), function]
     return Written(MESSAGES, parts, lambda codes: codes[1], label=function.label)
+
+
+def _window_key(message: Any) -> Written:
+    part = read_column(message)
+    key = WINDOW_KEY, message.SerializeToString(deterministic=True)
+    return Written(MESSAGES, [part], lambda codes: codes[0], WINDOW_KEY, part.label, key)
 
 
 def _literal(message: Any) -> Written:

@@ -19,6 +19,7 @@ from medallion_assets.lakehouse.parity.columns import copy_of, is_users, read_co
 from medallion_assets.lakehouse.parity.differences import entries_for, mended, stand_in
 from medallion_assets.lakehouse.parity.differences.entry import WAY_OUT, UnobtainableError, message
 from medallion_assets.lakehouse.parity.differences.number_types import type_of
+from medallion_assets.lakehouse.parity.hidden_aggregates import select_hidden_aggregates
 from medallion_assets.lakehouse.parity.sql_text import has_alias, read_sql, with_named_parameters
 from medallion_assets.lakehouse.parity.terms import (
     Again,
@@ -131,6 +132,9 @@ class _Pass:
 
     def over(self, relation: Any) -> Any:
         copy = copy_of(relation)
+        for each in _relations(copy):
+            if each.HasField("common"):  # the query of a command must stay SQL
+                select_hidden_aggregates(each, sql_of(each))
         for each, place in reversed([(each, _place(each)) for each in _relations(copy)]):
             self._relation(each, place)
         return copy

@@ -15,6 +15,7 @@ from pyspark.sql.connect import proto
 from medallion_assets.lakehouse.parity.authorship import mark_users_expressions
 from medallion_assets.lakehouse.parity.columns import copy_of, is_users, within
 from medallion_assets.lakehouse.parity.differences.python_functions import PREFIX, register
+from medallion_assets.lakehouse.parity.frame_methods import replace_methods
 from medallion_assets.lakehouse.parity.rewriting import Rewriter, is_query, sql_of
 
 # The words before the query of a command that keeps its result.
@@ -26,6 +27,7 @@ _BEFORE_QUERY = re.compile(
 
 def match_spark(spark: Any) -> None:
     mark_users_expressions()
+    replace_methods()
     spark.client._stub = _Stub(spark)
 
 

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from medallion_assets.lakehouse.parity.terms import Written
+from medallion_assets.lakehouse.parity.terms import WINDOW_KEY, Written
 
 _TOKEN = re.compile(
     r"""(?:\s|--[^\n]*|/\*.*?\*/)+|( r'[^']*'|r"[^"]*"|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"
@@ -20,6 +20,7 @@ _TOKEN = re.compile(
     |<=>|<<|>>>?|[<>=!]=|<>|\|\||->|=>|::|.)""",
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
+_STRING = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _LEVELS = (
     "= == <> != < <= > >= <=> rlike regexp",
     "|",
@@ -39,6 +40,7 @@ _NO_OPERAND = {"->", "=>", "*", "from", "for", "placing", "order", "nulls", "as"
 _AFTER_ITEM = {",", "from", ")", "", ";", "union", "intersect", "except"}
 _UNIT = re.compile(r"(year|month|week|day|hour|minute|(milli|micro)?second)s?|to")
 _SLIDING = re.compile(r"\b(rows|range) (?!between unbounded|unbounded|\()")
+_RANGE = re.compile(r"\brange (?:.*?(interval) |.*?\d)")
 _WITHIN_GROUP = ["within", "group", "(", "order", "by"]
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "0": "\0", "%": r"\%", "_": r"\_"}
 _TYPE_FUNCTIONS = {"string", "decimal", "tinyint", "smallint", "int", "bigint", "double"}
@@ -88,6 +90,19 @@ def has_alias(text: str) -> bool:
     reader = _Reader(text)
     pieces = reader.sequence()
     return "as" in reader.outer_words(0, len(reader.words), pieces) or reader.ends_in_name(pieces)
+
+
+def outer_clauses(text: str) -> dict[str, int]:
+    """Where each word, and each pair of words, first stands outside all brackets."""
+    reader = _Reader(text)
+    found: dict[str, int] = {}
+    depth = 0
+    for at, word in enumerate(reader.words):
+        depth += (word == "(") - (word == ")")
+        if not depth and reader.words[at - 1] not in (".", "distinct"):
+            for words in (word, " ".join(reader.words[at : at + 2])):
+                found.setdefault(words, reader.tokens[at].start())
+    return found
 
 
 class _Reader:
@@ -143,7 +158,8 @@ class _Reader:
     def sequence(self, *until: str) -> list[_Piece]:
         """The expressions up to a closing bracket, or one of the words `until`."""
         pieces: list[_Piece] = []
-        outer, selecting = self.scope, False
+        first, outer, selecting = self.at, self.scope, False
+        is_window = self.word() in ("partition", "order") and self.word(-2) in ("over", "as")
         while (word := self.word()) not in ("", ")", "]", *until):
             before = self.words[self.at - 1] if self.at else ""
             if word == "select":
@@ -152,9 +168,16 @@ class _Reader:
             if (found := self.expression()) is None:
                 self.at += 1
                 continue
+            if is_window and before in ("by", ","):
+                found = self.piece(found.first, [found], WINDOW_KEY)
+                found.written.key = WINDOW_KEY, found.written.key
             is_item = before in ("select", "distinct", ",") and self.word() in _AFTER_ITEM
             pieces.append(self.named(found) if selecting and is_item else found)
         self.scope = outer
+        if is_window and (frame := _RANGE.search(" ".join(self.words[first : self.at]))):
+            for each in pieces:
+                if each.written.name == WINDOW_KEY:
+                    each.written.reach = "interval" if frame[1] else "number"
         return pieces
 
     def named(self, item: _Piece) -> _Piece:
@@ -346,7 +369,8 @@ def _around(reader: _Reader, call: _Piece, clauses: list[_Piece]) -> _Piece:
     tail = reader.piece(start, clauses).written
     piece = reader.piece(call.first, [call])
     piece.written.parts.append(tail)
-    piece.written.fill = lambda codes: codes[0].replace(tail.label, codes[1])
+    or_text = rf"""({re.escape(tail.label)})|{_STRING}|`[^`]*`"""  # as in an error that quotes it
+    piece.written.fill = lambda c: re.sub(or_text, lambda m: c[1] if m[1] else m[0], c[0])
     return piece
 
 

@@ -8,6 +8,8 @@ from typing import Any, Protocol
 Term = Any
 # An expression as the engine takes it: SQL text, or a Spark Connect message.
 Code = Any
+# The name of a piece whose one part is what a window is partitioned or ordered by.
+WINDOW_KEY = "window_key"
 
 
 class Language(Protocol):
@@ -29,6 +31,7 @@ class Written:
         constant: Its value, if it is a number or a string.
         to: The type that it casts to.
         slides: Rows may leave its window.
+        reach: For a window's key, whether its RANGE is given as a "number" or an "interval".
         renamed: Gives a call of another function, with the same DISTINCT, FILTER and OVER.
     """
 
@@ -43,6 +46,7 @@ class Written:
     is_distinct: bool = False
     is_window: bool = False
     slides: bool = False
+    reach: str = ""
     renamed: Callable[[str, Sequence[Code]], Code] | None = None
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from medallion_assets.declarations.exact_json import exact_json
 from medallion_assets.declarations.python_logic import python_logic
 
 _INPUT = "_medallion_input_"
@@ -83,5 +84,5 @@ class Request:
 
 def content(frame: DataFrame) -> str:
     """Stands for the rows of a file or table that the user's function reads by itself."""
-    values = F.xxhash64(F.to_json(F.struct("*"))).cast("decimal(28,0)")
+    values = F.xxhash64(exact_json(F.struct("*"), frame.schema)).cast("decimal(28,0)")
     return repr((frame.dtypes, *frame.select(F.sum(values), F.count(F.lit(1))).collect()[0]))

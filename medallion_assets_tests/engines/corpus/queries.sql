@@ -53,4 +53,18 @@ select v / 3 as third from values (1.0), (2.0), (3.0), (4.0), (5.0), (6.0), (2.0
 select id, cast(x as decimal(9, 2)) v, extract(year from d) + 1 y, trim(both 'a' from s || 'a') t from edges;
 with named(k, v) as (select grp, avg(a) from edges group by grp) select k, v * 2 from named;
 select grp, round(avg(x), 2) as x, sum(a) / sum(b) as a from edges group by grp order by a;
-select one.id, sum(two.l) from edges one, edges two where one.id > two.id - 1 group by one.id
+select one.id, sum(two.l) from edges one, edges two where one.id > two.id - 1 group by one.id;
+select grp, avg(a) from edges group by grp order by count(*) + avg(b) desc, min(id) limit 1;
+select grp, sum(l) total from edges group by grp order by abs(total) + max(i), sum(l) limit 2;
+select grp, rank() over (order by sum(x)) v, rank() over (partition by grp order by max(a / b)) k from edges group by grp;
+select id, count(*) over w as v from edges window w as (partition by p is null, e order by float(e));
+select e, k, count(*) from (select e, id > 1 as k from edges) group by e, k;
+select count(*) from (select distinct e, grp from edges);
+select count(*), size(collect_set(one.e)) from edges one join edges two on one.e = two.e and one.grp = two.grp;
+select count(distinct e, grp) from edges
+;
+select id, sum(i) over (order by d range between interval 40 days preceding and current row) v, rank() over (order by 1) k from edges;
+select grp from edges group by grp having sum(l) > 0 and avg(a) > 1 order by grp;
+with t as (select * from edges) select t.grp, sum(t.a) v from t group by t.grp order by sum(a) desc, count(distinct j) limit 1;
+select * from (select grp from edges group by grp order by sum(i) desc limit 1);
+select one.id, two.id k from edges one join edges two on get_json_object(one.js, '$.a') = two.m and one.m rlike two.n

@@ -117,3 +117,12 @@ struct(i, s); struct(a / b); struct(i + 1, j); named_struct('k', i + 1)
 -- Long chains
 w + w + w + w + w + w + w + w + w + w + w + w + w + w + w + w + w + w + w + w; a / b / b * b / 3 * b / 7 * b / b / b
 x / y / y / y / y / y / y / y / y / y / y / y / y / y / y / y; round(round(round(x, 3), 2) * 3, 1)
+-- JSON, bases, patterns from a column and far years
+to_json(struct(w, e, f, cast(ts as timestamp_ntz), s, u, d, ar, binary(n))); to_json(array(a, null)); to_json(map('k', struct(r, i))); hash(r, a)
+to_json(struct(a), map('ignoreNullFields', 'false')); hash(big); array_join(array(e, f), ',', '?'); array_join(array(ts), ',')
+get_json_object('{"a": [1.50, {"b": null, "c": "1.50"}, 1e9]}', concat('$.', if(p, 'a', 'b'))); get_json_object(js, concat('$.b', '[0]')); get_json_object("{'a': 1}", '$.a')
+conv(m, 10, 2); conv(n, 16, -10); conv(lmax, 10, -16); conv(s, 36, j); s rlike if(p, '^\\w+$', '\\d'); regexp_replace(s, if(p, '(\\w)', '(.)'), if(q, '$1x', '\\$'))
+regexp_extract(u, concat('(\\w', '+)'), 1); regexp_extract_all(u, concat('(\\w', '+)'), 1); split(u, if(p, '\\W', ' ')); regexp_count(s, concat('\\', 'w'))
+regexp_substr(s, concat('\\', 'w+')); regexp_instr(s, concat('\\', 'W')); split(n, if(p, '', '0'))
+from_utc_timestamp(ts + interval 200 years, 'Europe/Paris'); to_utc_timestamp(ts + interval 7006 years, 'Australia/Sydney'); to_utc_timestamp(d, 'Asia/Tokyo')
+convert_timezone('Europe/Paris', 'America/New_York', cast(ts + interval 131 years as timestamp_ntz)); from_utc_timestamp('2150-07-01', 'Europe/Paris')

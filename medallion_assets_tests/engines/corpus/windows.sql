@@ -10,3 +10,7 @@ avg(a) over (partition by grp); avg(a) over (order by id rows between 2 precedin
 avg(e) over (order by id rows between 1 preceding and current row); a / sum(a) over (); round(100 * b / sum(b) over (partition by grp), 2)
 min(a) over (order by id); max(x) over (partition by grp); count(i) over (order by id); median(i) over (partition by grp); stddev(x) over (partition by grp)
 percentile_approx(x, 0.5) over (partition by grp); collect_list(i) over (order by id); sum(i * j) over (partition by id % 2 order by id + 1)
+sum(id) over (order by d range 40 preceding); sum(id) over (partition by d2 order by d desc range between current row and interval '31' day following)
+sum(id) over (order by d range interval 1 month preceding); sum(id) over (order by ts range interval 40 days preceding); sum(id) over (order by l range 20 preceding)
+sum(id) over (order by a range 2 preceding); sum(id) over (order by r range 0.1 preceding); sum(id) over (order by t range 2 preceding); sum(id) over (order by f range 2 preceding)
+avg(a) over (partition by id % 2 order by d range between unbounded preceding and interval 40 days following)

@@ -23,7 +23,16 @@ from medallion_assets.lakehouse.parity.differences.number_types import (
     overflow,
 )
 from medallion_assets.lakehouse.parity.differences.python_functions import checked, python
-from medallion_assets.lakehouse.parity.terms import Again, Cast, Site, Term, Written, call, when
+from medallion_assets.lakehouse.parity.terms import (
+    WINDOW_KEY,
+    Again,
+    Cast,
+    Site,
+    Term,
+    Written,
+    call,
+    when,
+)
 
 NAN = Cast("NaN", "double")
 _SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "mod": "%"}
@@ -167,11 +176,13 @@ def float_against_decimal(site: Site) -> Term:
     return None
 
 
-@difference("count", concerns=lambda written: written.is_distinct and len(written.parts) == 1)
+@difference("count", concerns=lambda written: written.is_distinct)
+@difference("collect_set", concerns=operands(1))
+@difference(WINDOW_KEY, concerns=lambda written: written.parts[0].constant is None)
 def distinct_zeros(site: Site) -> Term:
-    """Sail counts -0.0 apart from 0.0. Their sum is 0.0."""
-    value = site.operands[0]
-    return Again([call("+", value, 0.0)]) if value.type in FLOATING else None
+    """Sail tells -0.0 from 0.0. Their sum is 0.0."""
+    given = [call("+", e, Cast(0, e.type)) if e.type in FLOATING else e for e in site.operands]
+    return None if given == site.operands else Again(given)
 
 
 @difference("sign signum", concerns=operands(1), needs_types=False)

@@ -1,6 +1,7 @@
 """What no SQL function of Sail's can do. Each works on Arrow arrays."""
 
 import re
+import string
 from collections.abc import Callable
 from decimal import ROUND_HALF_EVEN, ROUND_HALF_UP, Context, Decimal
 from typing import Any
@@ -9,9 +10,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from medallion_assets.lakehouse.parity import SIGNATURE
+from medallion_assets.lakehouse.parity.differences.json_text import (
+    found_json,
+    scientific,
+    written_json,
+)
 from medallion_assets.lakehouse.parity.terms import Term, call
 
 PREFIX = "_as_spark_"
+_CLASSES = {"d": "digit", "w": "word", "s": "space"}
+_DIGITS = string.digits + string.ascii_uppercase
 _CHECKED = {"+": "add_checked", "-": "subtract_checked", "*": "multiply_checked"}
 
 
@@ -28,13 +37,55 @@ def plain_digits(numbers: pa.Array, *is_text: pa.Array) -> pa.Array:
 def java_digits(numbers: pa.Array) -> pa.Array:
     """Java writes an exponent from ten million up, and below a thousandth."""
 
-    def scientific(text: str) -> str:
-        if text.endswith("inf"):
-            return text.replace("inf", "Infinity")
-        digits, exponent = f"{Decimal(text).normalize():E}".split("E")
-        return f"{digits}{'' if '.' in digits else '.0'}E{int(exponent)}"
+    def java(text: str) -> str:
+        return text.replace("inf", "Infinity") if text.endswith("inf") else scientific(text)
 
-    return _replaced(numbers, r"[ef]|^-?(\d{8}|0\.000)", scientific)
+    return _replaced(numbers, r"[ef]|^-?(\d{8}|0\.000)", java)
+
+
+def rust_pattern(java: str) -> str:
+    r"""In Java \d, \w and \s are ASCII."""
+
+    def ascii_class(escape: re.Match[str]) -> str:
+        name = _CLASSES.get(escape[1].lower())
+        return f"[[:{'^' * escape[1].isupper()}{name}:]]" if name else escape[0]
+
+    return java if "(?U" in java else re.sub(r"\\(.)", ascii_class, java)
+
+
+def rust_replacement(java: str) -> str:
+    r"""In Java `$1x` is a group and a letter, and `\$` is a dollar."""
+    return re.sub(
+        r"\$(\d)|\\(.)", lambda m: f"${{{m[1]}}}" if m[1] else m[2].replace("$", "$$"), java
+    )
+
+
+def rust_patterns(texts: pa.Array) -> pa.Array:
+    return _replaced(texts, r"\\", rust_pattern)
+
+
+def rust_replacements(texts: pa.Array) -> pa.Array:
+    return _replaced(texts, r"[$\\]", rust_replacement)
+
+
+def in_base(*columns: pa.Array) -> pa.Array:
+    """`conv` reads digits as far as they go, into 64 bits. Only a negative base writes a sign."""
+
+    def convert(text: str | None, old: int | None, new: int | None) -> str | None:
+        text = (text or "").strip(" ").encode("ascii", "replace").decode().upper()
+        if not (text and old and new and 2 <= old <= 36 and 2 <= abs(new) <= 36):
+            return None
+        minus, digits = text[0] == "-", text.removeprefix("-")
+        number = int("0" + digits.removesuffix(digits.lstrip(_DIGITS[:old])), old)
+        if number >= 2**64:
+            raise ArithmeticError(f"{SIGNATURE}conv: a number overflows 64 bits.")
+        if minus and new > 0:
+            number = 2**64 - 1 if number >= 2**63 else -number % 2**64
+        elif new < 0 and number >= 2**63:
+            minus, number = True, 2**64 - number
+        return "-" * (minus and new < 0) + np.base_repr(number, abs(new))
+
+    return pa.array(map(convert, *(each.to_pylist() for each in columns)), pa.string())
 
 
 def capitalised(texts: pa.Array) -> pa.Array:
@@ -91,6 +142,9 @@ def python(function: Callable[..., Any], *arguments: Term) -> Term:
 def register(spark: Any) -> None:
     from pyspark.sql.pandas.functions import arrow_udf
 
-    for function in (plain_digits, java_digits, capitalised, rounded, checked):
+    for function in (
+        *(plain_digits, java_digits, capitalised, rounded, checked, in_base),
+        *(rust_patterns, rust_replacements, written_json, found_json),
+    ):
         gives = {"checked": "bigint", "rounded": "double"}.get(function.__name__, "string")
         spark.udf.register(PREFIX + function.__name__, arrow_udf(function, gives))  # type: ignore[call-overload]

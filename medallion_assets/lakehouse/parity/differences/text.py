@@ -1,26 +1,46 @@
 """Text, and values as text."""
 
 import re
+from collections.abc import Callable
 
 from medallion_assets.lakehouse.parity.differences.entry import (
+    WAY_OUT,
     UnobtainableError,
     difference,
+    failure,
+    message,
     operands,
 )
+from medallion_assets.lakehouse.parity.differences.json_text import found_json, written_json
 from medallion_assets.lakehouse.parity.differences.number_types import (
     FLOATING,
     decimal_of,
     spelled,
 )
 from medallion_assets.lakehouse.parity.differences.python_functions import (
+    PREFIX,
     capitalised,
+    in_base,
     java_digits,
     python,
+    rust_pattern,
+    rust_patterns,
+    rust_replacement,
+    rust_replacements,
 )
 from medallion_assets.lakehouse.parity.differences.rounding import half_even, rounded_double
-from medallion_assets.lakehouse.parity.terms import Again, Cast, Operand, Site, Term, call, when
+from medallion_assets.lakehouse.parity.terms import (
+    Again,
+    Cast,
+    Operand,
+    Site,
+    Sql,
+    Term,
+    call,
+    when,
+)
 
-_CLASSES = {"d": "digit", "w": "word", "s": "space"}
+_SPELLED_OTHERWISE = "double|float|timestamp|timestamp_ntz"
 _PLACEHOLDER = re.compile(r"%(?![%n])[-#+ 0,(]*\d*(?:\.(\d+))?(.)")
 
 
@@ -29,6 +49,17 @@ def _as_text(value: Operand) -> Term:
     if value.type in FLOATING:
         return python(java_digits, Cast(value, "string"))
     return Cast(value, "string") if value.type.startswith("timestamp") else value
+
+
+def _as_texts(array: Operand) -> Term:
+    text = "cast(element as string)"
+    if array.type[len("array<") : -1] in FLOATING:
+        text = f"{PREFIX}{java_digits.__name__}({text})"
+    return call("transform", array, Sql(f"element -> {text}"))
+
+
+def _holds(value: Operand, kinds: str) -> bool:
+    return bool(re.search(rf"(?:^|[<:,] ?)({kinds})\b(?!:)", value.type))
 
 
 def _changed(site: Site, given: list[Term]) -> Term:
@@ -47,23 +78,79 @@ def collection_as_text(site: Site) -> Term:
     """Sail spells a NULL or a double inside one otherwise."""
     kind, is_text = site.operands[0].type, spelled(site.written.to) == "string"
     if "<" in kind and (is_text or any(name in kind for name in FLOATING)):
-        if is_text and re.fullmatch(r"array<(string|\w*int|boolean|date)>", kind):
-            texts = Cast(site.operands[0], "array<string>")
+        if is_text and re.fullmatch(r"array<(string|\w*int|boolean|date|double|float)>", kind):
+            texts = _as_texts(site.operands[0])
             return call("concat", "[", call("array_join", texts, ", ", "null"), "]")
         raise UnobtainableError("Cast each element or field by itself")
     return None
 
 
 @difference("array_join", concerns=operands(2, 3))
-@difference("to_json hash")
-def spelled_otherwise(site: Site) -> Term:
-    """Sail writes these types otherwise inside an array or JSON, and hashes decimals otherwise."""
-    kinds = "decimal" if site.name == "hash" else "double|float|timestamp"
-    kinds += "|decimal" * (site.name == "to_json")
-    for each in site.operands:
-        if found := re.search(rf"(?:^|[<:,] ?)({kinds})\b(?!:)", each.type):
-            raise UnobtainableError(f"Cast each {found[1]} to a string first")
-    return None
+def joined_doubles(site: Site) -> Term:
+    array, *others = site.operands
+    return Again([_as_texts(array), *others]) if _holds(array, _SPELLED_OTHERWISE) else None
+
+
+@difference("hash")
+def hash_of_decimal(site: Site) -> Term:
+    """Spark hashes the digits as a whole number."""
+
+    def hashed(value: Operand) -> Term:
+        if not _holds(value, "decimal"):
+            return value
+        if not (given := decimal_of(value.type)) or given.precision > 18:
+            raise UnobtainableError("Cast each decimal to a string first")
+        return Cast(call("*", value, Cast(str(10**given.scale), "decimal(19,0)")), "bigint")
+
+    return _changed(site, list(map(hashed, site.operands)))
+
+
+@difference("to_json")
+def numbers_in_json(site: Site) -> Term:
+    """Sail spells these otherwise, and drops the sign of -0.25."""
+    value, *options = site.operands
+    if not _holds(value, f"decimal|{_SPELLED_OTHERWISE}"):
+        return None
+    if options or re.search(r"map<(?!string|\w*int,)|interval|variant", value.type):
+        raise UnobtainableError("Cast each decimal, double and timestamp to a string first")
+    return python(written_json, value)
+
+
+@difference("get_json_object", concerns=operands(2), needs_types=False)
+def part_of_json(site: Site) -> Term:
+    path = site.operands[1]
+    if "[*]" in str(path.constant):
+        raise UnobtainableError("Read the list with from_json")
+    found = _of_json(site, python(found_json, Again(site.operands), *site.operands))
+    if path.constant is not None:
+        return found
+    is_deep = call("rlike", path, r"\[|\..*\.")  # Sail would take all of it for one name
+    return _unless(site, is_deep, "its path has several steps. Give it as a constant", found)
+
+
+@difference("from_json", needs_types=False)
+def blank_json(site: Site) -> Term:
+    """Sail gives a struct of NULLs."""
+    return when(
+        call("rlike", site.operands[0], r"[^ \t\r\n]"), _of_json(site, Again(site.operands))
+    )
+
+
+def _of_json(site: Site, result: Term) -> Term:
+    """Spark reads names in single quotes, where Sail gives NULL."""
+    is_quoted = call("rlike", site.operands[0], r"^[\s\[]*\{\s*\x27")
+    return _unless(site, is_quoted, "it has JSON in single quotes. Replace them", result)
+
+
+def _unless(site: Site, differs: Term, cause: str, result: Term) -> Term:
+    error = failure(message(site, f"{cause}, {WAY_OUT}"), "int")
+    return when(call("isnull", when(differs, error)), result)
+
+
+@difference("conv", concerns=operands(3), needs_types=False)
+def other_base(site: Site) -> Term:
+    """Sail writes a sign, and gives NULL for all but plain digits."""
+    return python(in_base, *map(Cast, site.operands, ("string", "int", "int")))
 
 
 @difference("format_string printf", concerns=lambda written: len(written.parts) > 1)
@@ -119,30 +206,27 @@ def substring_before_start(site: Site) -> Term:
 @difference(
     "rlike regexp regexp_like regexp_replace regexp_extract regexp_extract_all regexp_substr "
     "regexp_instr regexp_count split",
-    concerns=lambda written: written.parts[1:] and isinstance(written.parts[1].constant, str),
+    concerns=lambda written: written.parts[1:],
     needs_types=False,
 )
 def java_patterns(site: Site) -> Term:
-    r"""In Java \d, \w and \s are ASCII, `$1x` is a group and a letter, and `\$` is a dollar."""
+    """Sail reads patterns and replacements as Rust does."""
     given: list[Term] = list(site.operands)
-    pattern = given[1].constant
-    if site.name == "split" and not pattern and (len(given) == 2 or given[2].constant == -1):
-        return call("regexp_extract_all", given[0], "(?s)^$|.", 0)
-    if "(?U" not in pattern and (plain := re.sub(r"\\(.)", _ascii_class, pattern)) != pattern:
-        given[1] = plain
-    if site.name == "regexp_replace" and given[2:] and re.search(r"[$\\]", given[2].constant or ""):
-        given[2] = re.sub(r"\$(\d)|\\(.)", _replacement, given[2].constant)
+    text, pattern = site.operands[:2]
+    given[1] = _translated(given[1], rust_pattern, rust_patterns)
+    if site.name == "regexp_replace" and given[2:]:
+        given[2] = _translated(given[2], rust_replacement, rust_replacements)
     found = _changed(site, given)
+    if site.name == "split" and not pattern.constant and (not given[2:] or given[2].constant == -1):
+        letters = call("regexp_extract_all", text, "(?s)^$|.", 0)
+        return when(call("=", pattern, ""), letters, Again(given))
     return Cast(found, "int") if found and site.name == "regexp_count" else found
 
 
-def _ascii_class(escape: re.Match[str]) -> str:
-    name = _CLASSES.get(escape[1].lower())
-    return f"[[:{'^' * escape[1].isupper()}{name}:]]" if name else escape[0]
-
-
-def _replacement(found: re.Match[str]) -> str:
-    return f"${{{found[1]}}}" if found[1] else found[2].replace("$", "$$")
+def _translated(text: Operand, one: Callable[[str], str], column: Callable[..., object]) -> Term:
+    if not isinstance(text.constant, str):
+        return python(column, Cast(text, "string"))
+    return text if one(text.constant) == text.constant else one(text.constant)
 
 
 @difference("upper lower substring substr lpad rpad replace regexp_replace split md5 sha2")

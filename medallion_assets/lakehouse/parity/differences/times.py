@@ -4,10 +4,21 @@ import re
 
 from medallion_assets.lakehouse.parity.differences.entry import difference, operands
 from medallion_assets.lakehouse.parity.differences.number_types import WHOLE, spelled
-from medallion_assets.lakehouse.parity.terms import Again, Cast, Site, Term, Written, call
+from medallion_assets.lakehouse.parity.terms import (
+    WINDOW_KEY,
+    Again,
+    Cast,
+    Site,
+    Term,
+    Written,
+    call,
+    when,
+)
 
 _HOURS = re.compile(r"(?i)\binterval\b[^()]*\b(hour|minute|second)s?\b")
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 7 * 86_400}
+# Late years whose 1 March is a Sunday, a Monday, and so on.
+_STAND_IN_YEARS = (2093, 2094, 2095, 2090, 2096, 2097, 2098)
 
 
 def _unit(written: Written) -> str:
@@ -82,3 +93,27 @@ def timestamp_as_double(site: Site) -> Term:
     """Sail multiplies by a millionth, which no double holds exactly."""
     moment = site.operands[0]
     return call("/", Cast(_micros(moment), "double"), 1e6) if moment.type == "timestamp" else None
+
+
+@difference("from_utc_timestamp to_utc_timestamp", concerns=operands(2), needs_types=False)
+@difference("convert_timezone", concerns=operands(2, 3), needs_types=False)
+def summer_time_after_2099(site: Site) -> Term:
+    """Sail knows none, so the time is moved to a year with the same weekdays, and back."""
+    given: list[Term] = list(site.operands)
+    at, kind = (-1, "timestamp_ntz") if site.name == "convert_timezone" else (0, "timestamp")
+    year = call("year", Cast(given[at], "timestamp"))
+    march = call("make_date", year, 3, 1)
+    early = call("element_at", call("array", *_STAND_IN_YEARS), call("dayofweek", march))
+    days = Cast(call("datediff", march, call("make_date", early, 3, 1)), "bigint")
+    shift = when(call(">", year, 2099), call("*", days, 86_400 * 10**6), Cast(0, "bigint"))
+    given[at] = Cast(call("timestamp_micros", call("-", _micros(given[at]), shift)), kind)
+    return Cast(call("timestamp_micros", call("+", _micros(Again(given)), shift)), kind)
+
+
+@difference(WINDOW_KEY, concerns=lambda written: written.reach)
+def range_of_dates(site: Site) -> Term:
+    """Over dates, Sail takes a range of some days for one with no end."""
+    key = site.operands[0]
+    if key.type != "date":
+        return None
+    return Cast(key, "timestamp") if site.written.reach == "interval" else call("unix_date", key)
