@@ -177,7 +177,7 @@ def agree(case, ours, theirs):
     """Only the last digits of a floating-point aggregate may differ, as they do between runs."""
     if RAISES in (ours[0], theirs[0]):
         return ours[0] == theirs[0]
-    loosely = "aggregate" in case[0] or " over " in case[1]
+    loosely = "aggregate" in case[0] or re.search(r" over |(sum|avg|mean)\(", case[1])
     return ours[0] == theirs[0] and _shown(ours[1], loosely) == _shown(theirs[1], loosely)
 
 

@@ -12,6 +12,7 @@ REFUSED = {
     *("""get_json_object("{'a': 1}", '$.a')""", "get_json_object(js, concat('$.b', '[0]'))"),
     'rows.select("e").dropDuplicates(["e"])',
     "select * from (select grp from edges group by grp order by sum(i) desc limit 1)",
+    "select i from edges intersect all select j from edges",
     "select id, a / b as ratio, ratio * 100 as pct from edges",
 }
 # Java has its own logarithms, and before version 19 it wrote some floats with a needless digit.

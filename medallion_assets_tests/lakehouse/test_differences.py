@@ -45,6 +45,12 @@ EXAMPLES = {
         "double 1.8",
     ),
     "median_of_infinities": ("median(v)", "double('inf'), double('inf')", "double inf"),
+    "median_in_window": ("median(v) over ()", "10.05, 2.00", "double 6.025"),
+    "spread_of_values": (
+        "stddev(v) over (order by v desc rows 2 preceding)",
+        "1234567.89D, 0.1D, 0.1D, 0.1D",
+        "double 0.0",
+    ),
     "nulls_in_window_list": ("collect_list(v) over ()", "1, null", "array<int> [1]"),
     "sliding_sum_of_doubles": (
         "sum(v) over (order by v desc rows 1 preceding)",

@@ -103,3 +103,14 @@ def test_a_rule_is_computed_only_where_it_applies(lake):
     lake.deliver("items/2025-01-01.csv", "id,amount", "1,0", "2,1", "3,4")
     lake.load(DAY_1, items(rules=[rule]))
     assert lake.rows("silver/items", "id") == [1, 3]
+
+
+def test_a_union_keeps_the_cents_of_its_second_side(lake):
+    @ma.gold(inputs=[items(columns={"id": "bigint", "amount": MONEY})])
+    def both(rows):
+        query = "SELECT id AS v FROM {r} UNION ALL SELECT amount FROM {r}"
+        return rows.select("id").union(rows.sparkSession.sql(query, r=rows))
+
+    lake.deliver("items/2025-01-01.csv", "id,amount", "2,4.05")
+    lake.load(DAY_1, both)
+    assert lake.rows("gold/both", "id") == [2, 2, Decimal("4.05")]

@@ -29,6 +29,18 @@ def mark_users_expressions() -> None:
     expressions.Expression.__init__ = _note_origin  # type: ignore[method-assign]
 
 
+def is_called_by_user() -> bool:
+    """Of the function that asks."""
+    frame: Any = sys._getframe(2)
+    while (module := frame.f_globals.get("__name__", "")).startswith("pyspark.") and frame.f_back:
+        frame = frame.f_back
+    return _is_users(module)
+
+
+def _is_users(module: str) -> bool:
+    return not module.startswith(_OURS) or module.startswith(_AS_USERS)
+
+
 def _note_origin(self: Any) -> None:
     self.origin = None
     if not isinstance(self, _CALLS):
@@ -40,5 +52,5 @@ def _note_origin(self: Any) -> None:
             return
         frame = frame.f_back
     is_declared = isinstance(self, expressions.SQLExpression) and not module.startswith(_WRITE_SQL)
-    if is_declared or not module.startswith(_OURS) or module.startswith(_AS_USERS):
+    if is_declared or _is_users(module):
         self.origin = _ORIGIN

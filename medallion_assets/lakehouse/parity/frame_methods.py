@@ -1,30 +1,143 @@
-"""DataFrame methods that Sail computes otherwise, built from calls that are mended."""
+"""Methods of DataFrames and sessions that Sail computes otherwise, built from mended calls."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.connect.dataframe import DataFrame as ConnectFrame
-from pyspark.sql.types import DoubleType, FloatType, NumericType, StringType, StructField
+from pyspark.sql.connect.session import SparkSession as ConnectSession
+from pyspark.sql.types import (
+    AtomicType,
+    DoubleType,
+    FloatType,
+    NumericType,
+    StringType,
+    StructField,
+    StructType,
+)
 
 from medallion_assets.declarations.names import quoted
 from medallion_assets.lakehouse.parity import SIGNATURE
+from medallion_assets.lakehouse.parity.authorship import is_called_by_user
 from medallion_assets.lakehouse.parity.differences.entry import WAY_OUT
+from medallion_assets.lakehouse.parity.set_operations import type_for, with_common_types
+from medallion_assets.lakehouse.parity.sql_text import with_named_parameters
 
-_drop_duplicates: Callable[..., DataFrame] = ConnectFrame.dropDuplicates
+# Each step below takes PySpark's own method first.
+Method = Callable[..., Any]
 
 
+@functools.cache
 def replace_methods() -> None:
-    methods: dict[str, object] = {"summary": summary, "describe": describe}
-    methods |= dict.fromkeys(("dropDuplicates", "drop_duplicates"), drop_duplicates)
-    for name, method in methods.items():
-        setattr(ConnectFrame, name, method)
+    steps: dict[Method, str] = {
+        drop_duplicates: "dropDuplicates drop_duplicates",
+        by_position: "union unionAll intersect exceptAll subtract",
+        by_name: "unionByName",
+        intersect_all: "intersectAll",
+        fill: "fillna",
+        to_schema: "to",
+        with_zeros: "corr cov",
+        summary: "summary",
+        describe: "describe",
+    }
+    for step, names in steps.items():
+        for name in names.split():
+            _replace(ConnectFrame, name, step)
+    _replace(ConnectSession, "sql", sql)
 
 
-def drop_duplicates(frame: DataFrame, subset: Any = None) -> DataFrame:
+def _replace(owner: type, name: str, step: Method) -> None:
+    own = getattr(owner, name)
+
+    @functools.wraps(own)
+    def method(*arguments: Any, **options: Any) -> Any:
+        chosen = functools.partial(step, own) if is_called_by_user() else own
+        return chosen(*arguments, **options)
+
+    setattr(owner, name, method)
+
+
+def sql(own: Method, spark: SparkSession, sqlQuery: str, args: Any = None, **frames: Any) -> Any:  # noqa: N803
+    text = sqlQuery
+    if isinstance(args, list):
+        text, args = with_named_parameters(text), {f"_{at}": each for at, each in enumerate(args)}
+
+    def schema_of(query: str) -> Any:
+        return own(spark, query, args, **frames).schema
+
+    return own(spark, with_common_types(text, schema_of), args, **frames)
+
+
+def by_position(own: Method, frame: DataFrame, other: DataFrame) -> Any:
+    kinds = [type_for(pair) for pair in zip(frame.schema, other.schema, strict=False)]
+    return own(_cast(frame, kinds), _cast(other, kinds))
+
+
+def by_name(own: Method, frame: DataFrame, other: DataFrame, *missing: bool, **named: bool) -> Any:
+    sides = [frame, other]
+    fields = [{field.name.lower(): field for field in each.schema} for each in sides]
+    every = fields[0] | fields[1]
+    kinds = {name: type_for([each[name] for each in fields if name in each]) for name in every}
+    sides = [_cast(each, [kinds[name.lower()] for name in each.columns]) for each in sides]
+    if any((*missing, *named.values())):  # Sail would give an added column no type
+        for at, present in enumerate(fields):
+            added = (each for name, each in every.items() if name not in present)
+            sides[at] = sides[at].select(
+                "*", *(F.lit(None).cast(f.dataType).alias(f.name) for f in added)
+            )
+    return own(*sides, *missing, **named)
+
+
+def intersect_all(_: Method, frame: DataFrame, other: DataFrame) -> DataFrame:
+    """Sail keeps every copy of the first frame's rows."""
+    return frame.exceptAll(frame.exceptAll(other))
+
+
+def fill(own: Method, frame: DataFrame, value: Any, subset: Any = None) -> Any:
+    """Sail passes over a column whose type is not that of its value in a dict."""
+    filled = own(frame, value, subset)
+    by_name = {key.lower(): each for key, each in value.items()} if isinstance(value, dict) else {}
+    changed = {
+        field.name: F.coalesce(quoted(field.name), F.lit(given).cast(field.dataType))
+        for field in frame.schema
+        if (given := by_name.get(field.name.lower())) is not None
+        and isinstance(field.dataType, AtomicType)
+        and isinstance(given, str) != isinstance(field.dataType, StringType)
+    }
+    return filled.withColumns(changed) if changed else filled
+
+
+def to_schema(own: Method, frame: DataFrame, schema: StructType) -> Any:
+    atoms = (field for field in schema if isinstance(field.dataType, AtomicType))
+    kinds = {field.name.lower(): field.dataType.simpleString() for field in atoms}
+    return own(_cast(frame, [kinds.get(name.lower()) for name in frame.columns]), schema)
+
+
+def with_zeros(
+    own: Method, frame: DataFrame, col1: str, col2: str, *rest: str, **named: str
+) -> Any:
+    """To these Spark takes NULL for 0."""
+    filled = frame.withColumns({name: F.coalesce(name, F.lit(0)) for name in (col1, col2)})
+    return own(filled, col1, col2, *rest, **named)
+
+
+def _cast(frame: DataFrame, kinds: list[str | None]) -> DataFrame:
+    """By position, since names may repeat."""
+    pairs = list(zip(frame.dtypes, [*kinds, *[None] * len(frame.columns)], strict=False))
+    if all(kind in (None, given) for (_, given), kind in pairs):
+        return frame
+    columns = (
+        (F.col(f"c{at}").cast(kind) if kind else F.col(f"c{at}")).alias(name)
+        for at, ((name, _), kind) in enumerate(pairs)
+    )
+    return frame.toDF(*(f"c{at}" for at in range(len(pairs)))).select(*columns)
+
+
+def drop_duplicates(own: Method, frame: DataFrame, subset: Any = None) -> DataFrame:
     """In a key, Spark makes 0.0 of -0.0. A changed column would no longer be `frame.key`."""
-    kept = _drop_duplicates(frame, subset)
+    kept: DataFrame = own(frame, subset)
     keys = {name.lower() for name in subset or ()}
     for field in frame.schema if keys else ():
         if field.name.lower() in keys and isinstance(field.dataType, DoubleType | FloatType):
@@ -37,7 +150,7 @@ def drop_duplicates(frame: DataFrame, subset: Any = None) -> DataFrame:
     return kept
 
 
-def summary(frame: DataFrame, *statistics: Any) -> DataFrame:
+def summary(_: Method, frame: DataFrame, *statistics: Any) -> DataFrame:
     """Sail's cuts off the mean of decimals, and interpolates percentiles."""
     names = _listed(statistics) or ["count", "mean", "stddev", "min", "25%", "50%", "75%", "max"]
     fields = [each for each in frame.schema if isinstance(each.dataType, NumericType | StringType)]
@@ -57,9 +170,9 @@ def summary(frame: DataFrame, *statistics: Any) -> DataFrame:
     )
 
 
-def describe(frame: DataFrame, *columns: Any) -> DataFrame:
+def describe(own: Method, frame: DataFrame, *columns: Any) -> DataFrame:
     chosen = frame.select(*_listed(columns)) if _listed(columns) else frame
-    return summary(chosen, "count", "mean", "stddev", "min", "max")
+    return summary(own, chosen, "count", "mean", "stddev", "min", "max")
 
 
 def _listed(arguments: tuple[Any, ...]) -> list[Any]:

@@ -20,7 +20,7 @@ from medallion_assets.lakehouse.parity.differences import entries_for, mended, s
 from medallion_assets.lakehouse.parity.differences.entry import WAY_OUT, UnobtainableError, message
 from medallion_assets.lakehouse.parity.differences.number_types import type_of
 from medallion_assets.lakehouse.parity.hidden_aggregates import select_hidden_aggregates
-from medallion_assets.lakehouse.parity.sql_text import has_alias, read_sql, with_named_parameters
+from medallion_assets.lakehouse.parity.sql_text import has_alias, read_sql
 from medallion_assets.lakehouse.parity.terms import (
     Again,
     Cast,
@@ -174,11 +174,6 @@ class _Pass:
         sql = sql_of(relation)
         if not is_query(sql.query):
             return
-        for number, argument in enumerate(sql.pos_arguments):
-            sql.named_arguments[f"_{number}"].CopyFrom(argument)
-        if sql.pos_arguments:
-            sql.query = with_named_parameters(sql.query)
-            sql.ClearField("pos_arguments")
         code = self._code(read_sql(sql.query), place, asks=self._settled is not None)
         is_changed = code != read_sql(sql.query).label
         names = self._rewriter.names(place, lambda: relation) if is_changed else None

@@ -80,6 +80,11 @@ class _Piece:
     written: Written
 
 
+def tokens_of(text: str) -> list[re.Match[str]]:
+    """Without spaces and comments."""
+    return [token for token in _TOKEN.finditer(text) if token[1]]
+
+
 @functools.lru_cache(256)
 def read_sql(text: str) -> Written:
     return _Reader(text).whole()
@@ -108,7 +113,7 @@ def outer_clauses(text: str) -> dict[str, int]:
 class _Reader:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.tokens = [token for token in _TOKEN.finditer(text) if token[1]]
+        self.tokens = tokens_of(text)
         self.words = [t[0] if t[0][-1] in "'\"" else t[0].lower() for t in self.tokens]
         self.plain_words = _unqualified([word.strip("`") for word in self.words])
         self.at = 0

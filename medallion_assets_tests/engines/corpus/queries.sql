@@ -67,4 +67,14 @@ select id, sum(i) over (order by d range between interval 40 days preceding and 
 select grp from edges group by grp having sum(l) > 0 and avg(a) > 1 order by grp;
 with t as (select * from edges) select t.grp, sum(t.a) v from t group by t.grp order by sum(a) desc, count(distinct j) limit 1;
 select * from (select grp from edges group by grp order by sum(i) desc limit 1);
-select one.id, two.id k from edges one join edges two on get_json_object(one.js, '$.a') = two.m and one.m rlike two.n
+select one.id, two.id k from edges one join edges two on get_json_object(one.js, '$.a') = two.m and one.m rlike two.n;
+
+-- The sides of a union have one type
+select l from edges union all select a from edges;
+select sum(v) from (select i v from edges union all select x from edges);
+select grp, sum(a) v from edges group by grp union all select 'mean', avg(a) / 7 from edges order by v limit 2;
+with s as (select null v union select a from edges), t (w) as (select * from s union select 1) select w / 3 w from t;
+(select d from edges) union (select ts from edges) union all select null;
+select i from edges intersect select a from edges;
+select i from edges except select n from edges;
+select i from edges intersect all select j from edges;

@@ -126,3 +126,4 @@ regexp_extract(u, concat('(\\w', '+)'), 1); regexp_extract_all(u, concat('(\\w',
 regexp_substr(s, concat('\\', 'w+')); regexp_instr(s, concat('\\', 'W')); split(n, if(p, '', '0'))
 from_utc_timestamp(ts + interval 200 years, 'Europe/Paris'); to_utc_timestamp(ts + interval 7006 years, 'Australia/Sydney'); to_utc_timestamp(d, 'Asia/Tokyo')
 convert_timezone('Europe/Paris', 'America/New_York', cast(ts + interval 131 years as timestamp_ntz)); from_utc_timestamp('2150-07-01', 'Europe/Paris')
+format_string('%s EUR', a); format_string('%s', p); format_string('%10s|%d', r, i)

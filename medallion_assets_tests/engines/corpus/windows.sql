@@ -14,3 +14,7 @@ sum(id) over (order by d range 40 preceding); sum(id) over (partition by d2 orde
 sum(id) over (order by d range interval 1 month preceding); sum(id) over (order by ts range interval 40 days preceding); sum(id) over (order by l range 20 preceding)
 sum(id) over (order by a range 2 preceding); sum(id) over (order by r range 0.1 preceding); sum(id) over (order by t range 2 preceding); sum(id) over (order by f range 2 preceding)
 avg(a) over (partition by id % 2 order by d range between unbounded preceding and interval 40 days following)
+max(e + 1) over (order by id rows 1 preceding); min(e + 1) over (order by id rows 1 preceding)
+median(a) over (partition by grp); median(i) over (partition by grp); median(x) over ()
+stddev(e) over (order by id rows 1 preceding); var_pop(x) over (order by id rows 2 preceding)
+variance(a) over (order by id rows 2 preceding); stddev(x) over (partition by grp)

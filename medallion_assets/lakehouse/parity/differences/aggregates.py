@@ -14,6 +14,7 @@ from medallion_assets.lakehouse.parity.differences.number_types import (
     decimal_of,
     narrowed,
 )
+from medallion_assets.lakehouse.parity.differences.python_functions import python, variance_of
 from medallion_assets.lakehouse.parity.terms import Again, Cast, Site, Sql, Term, call, when
 
 _SPARE_DIGITS = 10  # that a sum has over what it adds up
@@ -53,6 +54,8 @@ def extreme_with_nan(site: Site) -> Term:
     value = site.operands[0]
     if value.type not in FLOATING:
         return None
+    if site.written.slides:  # where Sail has no `bool_or`
+        return _nth(value, -1 if site.name == "max" else 1)
     is_nan, nan = call("isnan", value), Cast(NAN, value.type)
     of_others = Again([when(call("not", is_nan), value)])
     if_nan = when(Again([is_nan], "bool_or"), nan)
@@ -103,6 +106,29 @@ def median_of_infinities(site: Site) -> Term:
         for more in (1, 2)
     )
     return call("nanvl", call("+", call("*", low, 0.5), call("*", high, 0.5)), NAN)
+
+
+@difference("median", concerns=lambda call: call.is_window and call.parts, retypes=True)
+def median_in_window(site: Site) -> Term:
+    """Sail rounds it to the type of the values."""
+    return Again([site.operands[0], 0.5], "percentile")
+
+
+@difference(
+    "stddev std stddev_samp stddev_pop variance var_samp var_pop",
+    concerns=operands(1),
+    needs_types=False,
+)
+def spread_of_values(site: Site) -> Term:
+    """Sail finds some in equal values, and in a window does not forget the rows that left."""
+    value = Cast(site.operands[0], "double")
+    if not site.written.slides:
+        # Doubles of their own, or Sail takes these for a `min` and a `max` that the user wrote.
+        low, high = (Again([call("+", value, 0.0)], name) for name in ("min", "max"))
+        return call("*", Again(site.operands), when(call("=", low, high), 0.0, 1.0))
+    values = without_nulls(Again([value], "collect_list"))
+    variance = python(variance_of, values, int(not site.name.endswith("_pop")))
+    return call("sqrt", variance) if site.name.startswith("std") else variance
 
 
 @difference("collect_list array_agg", concerns=lambda call: call.is_window, needs_types=False)

@@ -1,7 +1,7 @@
 """Calls that choose among values, or look into an array."""
 
 from medallion_assets.lakehouse.parity.differences.entry import difference, operands
-from medallion_assets.lakehouse.parity.differences.number_types import WHOLE, common_type
+from medallion_assets.lakehouse.parity.differences.number_types import wider_type
 from medallion_assets.lakehouse.parity.terms import (
     Again,
     Cast,
@@ -27,12 +27,8 @@ def type_of_choice(site: Site) -> Term:
     """Sail reports the first outcome's type, so that 0 ELSE 3.5 is stored as 3."""
     outcomes = _outcomes(site)
     kinds = {each.type for each in outcomes} - {"void"}
-    kind = None
-    if len(kinds) > 1:
-        kind = "timestamp" if kinds == {"date", "timestamp"} else common_type(kinds)
-    if "string" in kinds and len(kinds) == 2 and site.name not in ("greatest", "least"):
-        [other] = kinds - {"string"}  # text is read as the other type
-        kind = "bigint" if other in WHOLE else common_type({other, "double"})
+    takes_text = site.name not in ("greatest", "least") or "string" not in kinds
+    kind = wider_type(kinds) if len(kinds) > 1 and takes_text else None
     given = [Cast(each, kind) if kind and each in outcomes else each for each in site.operands]
     if site.name in ("nvl", "ifnull"):  # these would make a double of a decimal, and text of a date
         return call("coalesce", *given)

@@ -87,6 +87,17 @@ def common_type(kinds: set[str]) -> str | None:
     return str(Digits(whole + scale, scale))
 
 
+def wider_type(kinds: set[str]) -> str | None:
+    """What Spark makes of values of several types in one column. Text is read as the other."""
+    others = kinds - {"void", "string"} or kinds - {"void"}
+    if others == {"date", "timestamp"}:
+        return "timestamp"
+    kind = next(iter(others)) if len(others) == 1 else common_type(others)
+    if kind and "string" in kinds - others:
+        return "bigint" if kind in WHOLE else common_type({kind, "double"}) or kind
+    return kind
+
+
 def narrowed(site: Site, value: Term, kind: object) -> Term:
     """The value in a type that may be too small for it."""
     fitting = Cast(value, str(kind), or_null=True)

@@ -114,6 +114,18 @@ def rounded(numbers: pa.Array, *constants: pa.Array) -> pa.Array:
     return pa.array(result, mask=numbers.is_null().to_numpy(zero_copy_only=False))
 
 
+def variance_of(lists: pa.Array, *constants: pa.Array) -> pa.Array:
+    """The constant is 1 for a sample, and 0 for a population."""
+
+    def variance(values: list[float]) -> float | None:
+        if len(values) <= (lost := constants[0][0].as_py()):
+            return None
+        with np.errstate(all="ignore"):
+            return abs(float(np.var(np.array(values) - values[0], ddof=lost)))
+
+    return pa.array([variance(each or []) for each in lists.to_pylist()], pa.float64())
+
+
 def checked(left: pa.Array, right: pa.Array, *constants: pa.Array) -> pa.Array:
     """Arithmetic on whole numbers. The constants are its sign, its bits and its error."""
     if not len(left):
@@ -143,8 +155,10 @@ def register(spark: Any) -> None:
     from pyspark.sql.pandas.functions import arrow_udf
 
     for function in (
-        *(plain_digits, java_digits, capitalised, rounded, checked, in_base),
+        *(plain_digits, java_digits, capitalised, rounded, checked, in_base, variance_of),
         *(rust_patterns, rust_replacements, written_json, found_json),
     ):
-        gives = {"checked": "bigint", "rounded": "double"}.get(function.__name__, "string")
+        gives = {checked: "bigint", rounded: "double", variance_of: "double"}.get(
+            function, "string"
+        )
         spark.udf.register(PREFIX + function.__name__, arrow_udf(function, gives))  # type: ignore[call-overload]

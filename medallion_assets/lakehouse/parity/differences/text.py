@@ -155,8 +155,9 @@ def other_base(site: Site) -> Term:
 
 @difference("format_string printf", concerns=lambda written: len(written.parts) > 1)
 def formatted_double(site: Site) -> Term:
+    """Sail rounds a double in binary, and as text leaves out a decimal's point."""
     pattern, *values = site.operands
-    if not any(each.type in FLOATING for each in values):
+    if not any(each.type in (*FLOATING, "boolean") or decimal_of(each.type) for each in values):
         return None
     places = _PLACEHOLDER.findall(str(pattern.constant).replace("%%", ""))
     if len(places) != len(values) or "$" in (kind for _, kind in places):
@@ -166,7 +167,7 @@ def formatted_double(site: Site) -> Term:
         if value.type in FLOATING and kind == "f":
             given.append(rounded_double(value, int(digits or 6)))
         else:
-            given.append(_as_text(value) if kind == "s" else value)
+            given.append(Cast(_as_text(value), "string") if kind == "s" else value)
     return Again(given)
 
 
