@@ -113,7 +113,7 @@ class _Sums:
                 tried = {0, *range(max(len(starts) - _NESTED_GROUPS, 0), len(starts))}
                 groups = ((at, sums - starts[at]) for at in sorted(tried, reverse=True))
                 sure = downward and (is_end or len(starts) > 1)
-                start = next((at for at, of in groups if self._adds_up(each, of, sure, is_end)), -1)
+                start = next((at for at, of in groups if self._adds_up(each, of, sure)), -1)
                 if start < 0 and downward and is_end and self._closes_report(each, sums):
                     start = 0
                 elif start < 0 and downward and self._closes_damaged_group(each):
@@ -126,7 +126,7 @@ class _Sums:
             starts.append(sums)
         return found
 
-    def _adds_up(self, row: _Candidate, sums: np.ndarray, expected: bool, is_end: bool) -> bool:
+    def _adds_up(self, row: _Candidate, sums: np.ndarray, expected: bool) -> bool:
         """`expected` says that the row stands where a total would: last, or after a subtotal."""
         count = sums[0]
         if count < 1 or not np.any(np.abs(row.own - sums)[1:] <= 0.5 + np.abs(row.own[1:]) / 100):
@@ -143,7 +143,7 @@ class _Sums:
         telling = any(abs(value) >= _LEAST_TELLING or value % 1 for value in equal)
         label, is_sparse = self._columns.label(row.cells), self._columns.is_sparse(row.cells)
         if not label:
-            is_clear = (count > 1 and (telling or is_end)) or (expected and not is_sparse)
+            is_clear = (count > 1 and telling) or (expected and not is_sparse)
             return is_clear and not row.has_own_text and len(equal) >= unequal
         if row.has_own_text and not total_cells.is_only_a_total(label):
             return False

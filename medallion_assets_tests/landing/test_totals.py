@@ -55,6 +55,8 @@ def totals_in(lines, **options):
         "who,time/a,PT5400S/b,PT9900S/*Total,PT15300S",
         # Rows that only look like it.
         "day,shop,amount/2025-01-01,a,20/2025-01-02,b,30/2025-01-03,Total Wine,50/2025-01-04,c,7",
+        "id,ref,amount/,1,3/2,,1/3,1,2",
+        "id,ref,amount/1,3,1/2,,2/,2,3",
         "id,plan,qty/1,Basic,1/2,Basic,1/3,Total Care,2/4,Basic,5",
         "region,rep,amount/E,a,11/E,,11/E,b,23/W,,45",
         "company,amount/Shell,10/BP,20/Total,45",
