@@ -35,9 +35,11 @@ EXAMPLES = {
         "string 1.0E7",
     ),
     "cov": (lambda rows: rows.limit(1).select(F.lit(round(rows.cov("q", "n"), 2))), "double 0.83"),
-    "summary": (lambda rows: rows.where("q = 2").select("m").summary("50%"), "string 1.00"),
+    "summary": (lambda rows: rows.select("n").summary("50%"), "string 1"),
     "describe": (
-        lambda rows: rows.selectExpr("if(q = 3, 2.00, 0.00)").describe().where("summary = 'mean'"),
+        lambda rows: (
+            rows.selectExpr("if(q = 3, 2.00, 0.00) v").describe().where("summary = 'mean'")
+        ),
         "string 0.666667",
     ),
 }
