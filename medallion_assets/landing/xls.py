@@ -48,8 +48,9 @@ def open_book(file: BinaryIO) -> Book:
 
 
 def _cells(book: Any, position: int, calculated: bool) -> Iterator[Cells]:
+    for other in {*range(book.nsheets)} - {position}:  # so that only one is held
+        book.unload_sheet(other)
     sheet = book.sheet_by_index(position)
-    book.unload_sheet(position)
     waiting = set() if calculated else set(_formulas_with_no_result(book, position))
     kinds = {key: number_kind(key, each.format_str) for key, each in book.format_map.items()}
     kind_of_style = [kinds.get(style.format_key, kinds[0]) for style in book.xf_list]
