@@ -6,6 +6,7 @@ from decimal import Decimal
 from itertools import islice
 from json.encoder import encode_basestring
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
@@ -35,6 +36,16 @@ def as_hex(value: bytes) -> str:
 
 def from_bytes(values: pa.Array, spell: Callable[[bytes], str]) -> pa.Array:
     return _strings([each if each is None else spell(each) for each in values.to_pylist()])
+
+
+def matching(texts: pa.Array, pattern: str) -> np.ndarray:
+    """False for NULL."""
+    return np.asarray(pc.match_substring_regex(texts, pattern).fill_null(False))
+
+
+def byte_lengths(texts: pa.Array) -> np.ndarray:
+    """0 for NULL."""
+    return np.asarray(pc.binary_length(texts).fill_null(0))
 
 
 def as_text(values: pa.Array) -> pa.Array:

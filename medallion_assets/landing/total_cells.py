@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from medallion_assets.landing.arrow_text import byte_lengths, matching
 from medallion_assets.landing.rows import Rows
 
 _WORDS = (
@@ -47,8 +48,8 @@ class Columns:
         found = cls([], [], [])
         for at, values in enumerate(rows.values):
             sample = values.slice(0, _ROWS_SAMPLED)
-            present = np.count_nonzero(_lengths(sample))
-            amounts = np.count_nonzero(_matching(sample, _AMOUNT))
+            present = np.count_nonzero(byte_lengths(sample))
+            amounts = np.count_nonzero(matching(sample, _AMOUNT))
             # A column that is empty so far may yet hold amounts.
             is_summed = amounts * 2 >= present and not _IDENTIFIER.search(header[at].strip())
             (found.summed if is_summed else found.texts).append(at)
@@ -61,7 +62,7 @@ class Columns:
         texts = [rows.values[at] for at in self.texts if at in self.filled]
         if len(texts) < _MANY_TEXTS:
             return rows
-        kept = np.any([_lengths(values) == 0 for values in texts], axis=0)
+        kept = np.any([byte_lengths(values) == 0 for values in texts], axis=0)
         kept[-_ROWS_SAMPLED:] = True
         return rows.filter(kept)
 
@@ -72,19 +73,19 @@ class Columns:
         found = np.full(len(rows.numbers), not self.texts or bool({*self.texts} & {*self.filled}))
         for at in self.texts or [0]:
             if found.any():
-                found &= _lengths(rows.values[at]) == 0
+                found &= byte_lengths(rows.values[at]) == 0
         for values in filter(_may_hold_label, rows.values):
-            found |= _matching(values, _LABEL) & (_lengths(values) <= _LONGEST_LABEL)
+            found |= matching(values, _LABEL) & (byte_lengths(values) <= _LONGEST_LABEL)
         return np.flatnonzero(found | self.closes_group(rows))
 
     def closes_group(self, rows: Rows) -> np.ndarray:
         """The rows that leave a column of text empty and repeat the others, as in a ROLLUP."""
         texts = [rows.values[at] for at in self.texts if at in self.filled]
         found = np.zeros(len(rows.numbers), bool)
-        at = np.flatnonzero(np.any([_lengths(values)[1:] == 0 for values in texts], axis=0))
+        at = np.flatnonzero(np.any([byte_lengths(values)[1:] == 0 for values in texts], axis=0))
         if len(texts) > 1 and len(at):
             own, above = ([pc.fill_null(v.take(at + step), "") for v in texts] for step in (1, 0))
-            empty = np.array([_lengths(each) == 0 for each in own])
+            empty = np.array([byte_lengths(each) == 0 for each in own])
             same = np.array([pc.equal(*pair) for pair in zip(own, above, strict=True)])
             found[at + 1] = (empty | same).all(axis=0) & (empty & ~same).any(axis=0)
         return found
@@ -99,15 +100,15 @@ class Columns:
         for index, at in enumerate(self.summed):
             encoded = pc.fill_null(rows.values[at], "").dictionary_encode()
             texts, places = encoded.dictionary, encoded.indices.to_numpy()
-            is_amount = _matching(texts, _AMOUNT)
-            others = texts.filter(~is_amount & (_lengths(texts) > 0))
-            has_gaps |= not _matching(others, _LABEL).all()
-            signs = np.where(_matching(texts, "[-−(]"), -1, 1) * is_amount
+            is_amount = matching(texts, _AMOUNT)
+            others = texts.filter(~is_amount & (byte_lengths(texts) > 0))
+            has_gaps |= not matching(others, _LABEL).all()
+            signs = np.where(matching(texts, "[-−(]"), -1, 1) * is_amount
             found[is_amount[places], 0] = 1
             for offset, mark in enumerate(".,", start=1):
                 digits = pc.replace_substring_regex(texts, rf"kr\.|[^\d{mark}]", "")
                 digits = pc.replace_substring(digits, ",", ".")
-                numbers = pc.if_else(_matching(digits, r"^\d{0,30}\.?\d{1,30}$"), digits, "0")
+                numbers = pc.if_else(matching(digits, r"^\d{0,30}\.?\d{1,30}$"), digits, "0")
                 found[:, 2 * index + offset] = (numbers.cast("double").to_numpy() * signs)[places]
         return found, has_gaps
 
@@ -147,12 +148,4 @@ def _may_hold_label(values: pa.Array) -> bool:
     whole = pa.Array.from_buffers(
         pa.large_string(), 1, [None, pa.py_buffer(np.array([0, data.size], np.int64)), data]
     )
-    return bool(_matching(whole, _ANYWHERE)[0])
-
-
-def _matching(values: pa.Array, pattern: str) -> np.ndarray:
-    return np.asarray(pc.fill_null(pc.match_substring_regex(values, pattern), False))
-
-
-def _lengths(values: pa.Array) -> np.ndarray:
-    return np.asarray(pc.fill_null(pc.binary_length(values), 0))
+    return bool(matching(whole, _ANYWHERE)[0])

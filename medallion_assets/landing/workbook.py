@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from medallion_assets.declarations.tables import ReadOptions
 from medallion_assets.landing import limits, xls, xlsx
+from medallion_assets.landing.arrow_text import byte_lengths
 from medallion_assets.landing.cells import NUMBER, WORDS, Book, Cells, as_floats, spelt_out
 from medallion_assets.landing.header_row import ROWS_EXAMINED
 from medallion_assets.landing.rows import Layout, Rows, Source, without_empty_rows
@@ -79,7 +80,7 @@ def _filled(book: Book, name: str, source: Source) -> Iterator[Cells]:
     """The cells that hold something, of the rows that hold more than spaces."""
     total = 0
     for cells in book.sheets[name].cells():
-        lengths = np.asarray(pc.binary_length(cells.texts).fill_null(0))
+        lengths = byte_lengths(cells.texts)
         spaces = np.asarray(pc.utf8_is_space(cells.texts).fill_null(False))
         starts, row_of = _grouped(cells.rows)
         has_value = np.logical_or.reduceat((lengths > 0) & ~spaces, starts)

@@ -23,6 +23,7 @@ import pyarrow.compute as pc
 from medallion_assets.declarations import names
 from medallion_assets.errors import UnreadableFileError
 from medallion_assets.landing import limits
+from medallion_assets.landing.arrow_text import byte_lengths, matching
 from medallion_assets.landing.cells import (
     BOOLEAN,
     DATE,
@@ -167,7 +168,7 @@ class _Workbook:
             shared, own_text, iso = ((types == each)[shape_of] for each in ("s", "str", "d"))
 
             texts = self._stored(tags, cells, (types == "inlineStr")[shape_of])
-            filled = np.asarray(pc.binary_length(texts).fill_null(0)) > 0
+            filled = byte_lengths(texts) > 0
             if (shared := shared & filled).any():
                 indices = pc.ascii_trim_whitespace(texts.filter(shared)).cast(pa.int64())
                 # Many cells can share one long text.
@@ -176,7 +177,7 @@ class _Workbook:
             texts = converted(texts, (kinds == BOOLEAN) & filled, _boolean)
             if (iso := iso & filled).any():
                 texts = converted(texts, iso, self._serial)
-                kinds[iso & ~_matches(texts, r"^-?\d+\.\d+$")] = WORDS
+                kinds[iso & ~matching(texts, r"^-?\d+\.\d+$")] = WORDS
             if (waiting := self._not_calculated(tags, cells, texts, own_text, shared)).any():
                 texts, kinds[waiting] = pc.if_else(waiting, names.NOT_CALCULATED, texts), WORDS
             yield Cells(numbers[row_of], columns, kinds, texts)
@@ -219,9 +220,9 @@ class _Workbook:
         owners = _owners(cells, formulas)
         results, is_text = texts.take(owners), (own_text | shared)[owners]
         if self._awaits_calculation:
-            lacking = _matches(results.fill_null(""), r"^\s*(0(\.0*)?)?\s*$")
+            lacking = matching(results.fill_null(""), r"^\s*(0(\.0*)?)?\s*$")
         else:
-            lacking = np.asarray(results.is_null()) | (~is_text & _matches(results, r"^\s*$"))
+            lacking = np.asarray(results.is_null()) | (~is_text & matching(results, r"^\s*$"))
         waiting[owners[lacking]] = True
         for formula in tags.attributes(formulas[lacking])[0]:
             # Nothing marks the other cells of its range, which hold 0 or nothing.
@@ -234,7 +235,7 @@ class _Workbook:
             units = bytes.fromhex(found[0].replace("_x", "").replace("_", ""))
             return units.decode("utf-16-be", "replace")
 
-        return converted(texts, _matches(texts, "_x"), partial(self._escapes.sub, characters))
+        return converted(texts, matching(texts, "_x"), partial(self._escapes.sub, characters))
 
     def _serial(self, iso: str) -> str:
         """Strict workbooks spell dates out, and a duration as if it were one."""
@@ -280,7 +281,3 @@ def _column(letters: str) -> int:
 
 def _boolean(stored: str) -> str:
     return "true" if stored.strip().lower() in _TRUE else "false"
-
-
-def _matches(texts: pa.Array, pattern: str) -> np.ndarray:
-    return np.asarray(pc.match_substring_regex(texts, pattern).fill_null(False))
