@@ -117,11 +117,6 @@ def hash_of(frame: DataFrame, names: Iterable[str], *, nullable: bool = True) ->
     return F.xxhash64(*parts)
 
 
-def total_of_hashes(hashes: Column) -> Column:
-    """The same in any order of the rows, and too wide to overflow."""
-    return F.sum(hashes.cast("decimal(28,0)"))
-
-
 def union(frames: Iterable[DataFrame]) -> DataFrame:
     return _balanced(lambda left, right: left.unionByName(right), list(frames))
 

@@ -175,7 +175,8 @@ def _differing(
     ids = pa.table({"new_id": [n.id for n, _ in pairs], "then": [o.id for _, o in pairs]})
     same_row = (F.col("then") == F.col("old_id")) & (F.col("new_row") == F.col("old_row"))
     rows = hashed(new, "new").join(new.sparkSession.createDataFrame(ids), "new_id")
-    both = rows.join(hashed(old, "old"), same_row, "left")
+    earlier = old.where(delivered_in({each.id for _, each in pairs}))
+    both = rows.join(hashed(earlier, "old"), same_row, "left")
     changed = both.where(F.col("old_id").isNull() | (F.col("new_hash") != F.col("old_hash")))
     return {tuple(each.values()) for each in records(changed.select("new_id", "then").distinct())}
 

@@ -16,11 +16,7 @@ from medallion_assets.layers.silver.planning import Plan
 from medallion_assets.layers.silver.state import StoredSilver
 from medallion_assets.layers.silver.stored_numbers import plain_habits, stored_habits
 from medallion_assets.quality.frames import col, union
-from medallion_assets.quality.parsing.habits import (
-    Habits,
-    has_unusual_values,
-    survey,
-)
+from medallion_assets.quality.parsing.habits import Habits, has_unusual_values, survey
 from medallion_assets.quality.parsing.parse_columns import parse_columns
 from medallion_assets.quality.silver_rows import as_quarantined, judge_rows, self_references
 from medallion_assets.quality.transform import fetches_rows, transform
