@@ -14,6 +14,7 @@ from medallion_assets.declarations.conditions import References
 from medallion_assets.declarations.project import with_upstream
 from medallion_assets.declarations.results import CheckResult, LoadReport
 from medallion_assets.declarations.tables import Bronze, Gold, Silver, Table
+from medallion_assets.declarations.versions import fingerprint
 from medallion_assets.lakehouse.snapshot import Snapshot
 from medallion_assets.layers.bronze.ledger import Ledger
 from medallion_assets.layers.run import Run
@@ -142,3 +143,11 @@ def _marked(frame: DataFrame, hidden: Container[str]) -> DataFrame:
     return frame.select(
         *(col(n) if n in hidden else col(n).alias(n, metadata=mark) for n in frame.columns)
     )
+
+
+def sensitivity_version(table: Table, run: Run) -> str:
+    """Stored with a text that may quote a value, which may be shown only while this is the same."""
+    bronzes = (each for each in with_upstream([table]) if isinstance(each, Bronze))
+    readers = (reader for each in bronzes for reader in run.project.readers_of(each))
+    marked = sorted((each.asset, c.name) for each in readers for c in each.columns if c.sensitive)
+    return fingerprint(marked) if marked else ""
