@@ -67,7 +67,8 @@ def dashboard(
     Args:
         name: The name of the asset and of its file.
         table: The silver or gold table to show.
-        date: The date or timestamp column that the page filters by.
+        date: The date or timestamp column that the page filters by. A timestamp belongs to its
+            day in the project's `timezone`.
         cards: Each card's title, and the column whose distinct values it counts.
         charts: What `ma.chart` returns.
         title: The page's heading, if not its name.

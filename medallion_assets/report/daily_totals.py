@@ -4,8 +4,13 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from medallion_assets.quality.frames import col
+from medallion_assets.quality.parsing.zones import within_calendar
 
 DAY = "day"
+
+
+def local_day(instant: str, zone: str) -> Column:
+    return within_calendar(F.from_utc_timestamp(col(instant), zone)).cast("date")
 
 
 def day_of(date: str) -> Column:

@@ -1,6 +1,7 @@
 """A declared dashboard as a page."""
 
-from datetime import UTC, date, datetime
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from medallion_assets.declarations.dashboard import Dashboard
 from medallion_assets.declarations.project import with_upstream
@@ -19,7 +20,7 @@ def dashboard_page(dashboard: Dashboard, run: Run) -> str:
     """Shows the rows last published, whatever has failed since."""
     table = dashboard.table
     validate([table], run)
-    blocked = _blocked(dashboard, run)
+    notices, zone = _notices(dashboard, run), run.project.timezone
     stored = run.lakehouse.open(table.asset)
     if declared := run.schemas[table] or stored.schema:
         check_columns(dashboard, declared, run.hidden[table])
@@ -27,7 +28,7 @@ def dashboard_page(dashboard: Dashboard, run: Run) -> str:
     data = None
     if stored.rows and not outdated:
         with run.lakehouse.explained():
-            data = dashboard_data(dashboard, stored.read())
+            data = dashboard_data(dashboard, stored.read(), zone)
     return render_page(
         "dashboard",
         run.lakehouse,
@@ -35,22 +36,27 @@ def dashboard_page(dashboard: Dashboard, run: Run) -> str:
         data=data,
         dashboard=dashboard,
         figures=data,
-        blocked=blocked,
+        notices=notices,
         outdated=outdated,
         last_load=max(stored.rows, default=None),
-        built=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        built=f"{datetime.now(ZoneInfo(zone)):%Y-%m-%d %H:%M %Z}",
     )
 
 
-def _blocked(dashboard: Dashboard, run: Run) -> dict[str, list[date]]:
-    """Dates alone: a block's cause may quote a row."""
-    blocked = {}
+def _notices(dashboard: Dashboard, run: Run) -> list[str]:
+    """Why the figures may mislead. No block's cause is among them, since it may quote a row."""
+    notices = []
     for table in with_upstream([dashboard.table]):
         if not isinstance(table, Bronze):
             with run.lakehouse.lock(table.asset):  # a load under way has a block too
-                if blocks := Blocks(run.lakehouse, table.asset).read():
-                    blocked[table.asset] = sorted(blocks)
-    return blocked
+                days = sorted(Blocks(run.lakehouse, table.asset).read())
+            if days:
+                more = f" and {len(days) - 1} more" if days[1:] else ""
+                notices.append(
+                    f"{table.asset} is blocked on {days[0]}{more}. "
+                    "`medallion status` gives the cause."
+                )
+    return notices
 
 
 def _has_columns(stored: Snapshot, dashboard: Dashboard) -> bool:

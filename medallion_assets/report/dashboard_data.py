@@ -1,11 +1,13 @@
 """What a dashboard's script is given: aggregates as lists, by position in a list of periods."""
 
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
+from pyspark.sql.types import TimestampType
 
 from medallion_assets.declarations.dashboard import Chart, Dashboard
 from medallion_assets.quality.frames import col
@@ -15,10 +17,14 @@ from medallion_assets.report.periods import fit
 
 MAX_LABELS = 500
 _LABEL_LENGTH = 200
+_LOCAL_DAY = "_local_day"
 
 
-def dashboard_data(dashboard: Dashboard, rows: DataFrame) -> dict[str, Any] | None:
-    """None if there is no row."""
+def dashboard_data(dashboard: Dashboard, rows: DataFrame, zone: str) -> dict[str, Any] | None:
+    """None if there is no row. A timestamp belongs to its day in `zone`."""
+    if zoned := isinstance(rows.select(col(dashboard.date)).schema[0].dataType, TimestampType):
+        rows = rows.withColumn(_LOCAL_DAY, daily_totals.local_day(dashboard.date, zone))
+        dashboard = replace(dashboard, date=_LOCAL_DAY)
     days = daily_totals.rows_by_day(rows, dashboard.date).toArrow()
     if not days.num_rows:
         return None
@@ -38,6 +44,7 @@ def dashboard_data(dashboard: Dashboard, rows: DataFrame) -> dict[str, Any] | No
 
     return {
         "period": period,
+        "zone": zone if zoned else None,
         "starts": starts,
         "first": pc.min(days[DAY]).as_py(),
         "last": pc.max(days[DAY]).as_py(),

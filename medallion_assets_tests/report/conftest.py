@@ -17,7 +17,7 @@ def browser():
 @pytest.fixture
 def view(browser, tmp_path):
     """Opens HTML with no network. The test fails on any console error, dialog or request."""
-    context = browser.new_context(offline=True)
+    context = browser.new_context(offline=True, timezone_id="America/Los_Angeles")
     troubles = []
 
     def open_page(html):

@@ -35,8 +35,9 @@ WARDS = ma.dashboard(
 )
 
 
-def html_of(dashboard, lake):
-    return dashboard_page(dashboard, lake.run_of(dashboard.table))
+def html_of(dashboard, lake, timezone="UTC"):
+    run = lake.run_of(dashboard.table)
+    return dashboard_page(dashboard, replace(run, project=replace(run.project, timezone=timezone)))
 
 
 def drawn(page):
@@ -54,6 +55,14 @@ def cards(page, first=None, last=None):
 def bars(page, position=0):
     texts = drawn(page).locator(".bars").nth(position).locator("svg text").all_text_contents()
     return list(zip(texts[: len(texts) // 2], texts[len(texts) // 2 :], strict=True))
+
+
+def line(page):
+    """The number of points in each joined stretch, the number of hollow dots, and the caption."""
+    paths = drawn(page).locator(".line .mark-line path").all()
+    hollow = page.locator('.line .mark-symbol path[fill="#fff"]').count()
+    stretches = [path.get_attribute("d").count("L") + 1 for path in paths]
+    return stretches, hollow, page.inner_text(".line .caption")
 
 
 def load_sales(lake, *lines):
@@ -162,6 +171,44 @@ def test_odd_dates_and_numbers(lake, view):
     lake.load(DAY_2, VISITS)
     page = view(html_of(WARDS, lake))
     assert (cards(page), bars(page)) == (["1"], [("A", "0.001")])
+
+
+def test_the_line_claims_no_more_than_the_rows(lake, view):
+    days = [date(2024, 1, 3) + timedelta(each) for each in range(210) if not 30 <= each < 39]
+    days += [date(1900, 1, 1), date(9999, 12, 31)]
+    rows = (f"{day} 12:00:00,Xia,A,1" for day in days)
+    lake.deliver("visits/2025-01-01.csv", "at,patient,ward,cost", *rows)
+    lake.load(DAY_1, VISITS)
+    page = view(html_of(WARDS, lake))
+    stretches, hollow, caption = line(page)
+    assert (stretches, hollow) == ([1, 3, 1, 1, 24, 1], 4)
+    assert caption.startswith("Total for each week. A hollow dot")
+    assert caption.endswith("2 rows dated 1900-01-01, 9999-12-31")
+    assert bars(page) == [("A", "203")]
+    cards(page, "2024-01-30", "2024-02-14")
+    assert line(page) == ([3, 4], 0, "Total for each day. A gap is a day with no rows")
+    cards(page, "1900-01-01", "1900-01-01")
+    assert line(page) == ([1], 0, "Total for each day")
+
+
+def test_monthly_rows_make_a_line_of_whole_months(lake, view):
+    load_sales(lake, *(f"SO{n},1,2024-{n:02}-01,A B,a@b,Bell,1,2,0" for n in range(1, 13)))
+    assert line(view(html_of(SALES, lake, "America/New_York"))) == (
+        [12],
+        0,
+        "Average for each month",
+    )
+
+
+def test_days_are_cut_in_the_projects_zone(lake):
+    times = ["0001-01-01 00:00", "2024-01-02 04:30", "2024-07-02 04:30", "9999-12-31 23:00"]
+    lake.deliver("visits/2025-01-01.csv", "at,patient,ward,cost", *(f"{t},X,A,1" for t in times))
+    lake.load(DAY_1, VISITS)
+    for zone, days in {
+        "America/New_York": '"0001-01-01","2024-01-01","2024-07-02","9999-12-31"',
+        "Asia/Tokyo": '"0001-01-01","2024-01-02","2024-07-02","9999-12-31"',
+    }.items():
+        assert f'"zone":"{zone}","starts":[{days}]' in html_of(WARDS, lake, zone)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 // Every `day` and `previous` is a position in DATA.starts, the first dates of the page's periods.
 const PERIODS = ["day", "week", "month", "year"];
+const DAYS_IN = { day: 1, week: 7, month: 30.5, year: 365.25 };
 const MAX_POINTS = 140;
 const TOP = 10;
-const [INK, MUTED, LINE, ACCENT] = ["ink", "muted", "line", "accent"].map((name) =>
+const [INK, MUTED, LINE, ACCENT, PAPER] = ["ink", "muted", "line", "accent", "paper"].map((name) =>
   getComputedStyle(document.body).getPropertyValue(`--${name}`).trim());
 const CONFIG = {
   font: getComputedStyle(document.body).fontFamily,
@@ -15,6 +16,10 @@ const CONFIG = {
 const one = (selector, within = document) => within.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
 const iso = (date) => date.toISOString().slice(0, 10);
+// Dates are read as UTC throughout, so that the reader's own zone moves none.
+const daysBetween = (a, b) => (Date.parse(b) - Date.parse(a)) / 864e5;
+const steps = (dates) => dates.slice(1).map((date, at) => daysBetween(dates[at], date));
+const counted = (rows) => `${number(rows)} ${rows === 1 ? "row" : "rows"}`;
 const earlier = (a, b) => (a < b ? a : b);
 const later = (a, b) => (a > b ? a : b);
 
@@ -56,49 +61,114 @@ function distinct(key, groups) {
     groups[key.previous[cell]] === groups[key.day[cell]] ? undefined : groups[key.day[cell]]);
 }
 
-function line(chart, chosen, width) {
-  // A week can lie in two months, so weeks merge into nothing longer.
-  const periods = DATA.period === "week" ? ["week"] : PERIODS.slice(PERIODS.indexOf(DATA.period));
-  let period, groups;
-  for (period of periods) {
-    groups = DATA.starts.map((start, day) => chosen[day] && startOf(start, period));
-    if (new Set(groups).size <= Math.min(MAX_POINTS, width / 3)) break;
+// The dates that one line can show. A few that lie years from the rest would squeeze it to nothing.
+function mainRun(dates) {
+  const last = dates.length - 1;
+  const middleHalf = daysBetween(dates[Math.ceil(last / 4)], dates[Math.floor(last * 0.75)]);
+  const runs = [[]];
+  dates.forEach((date, at) => {
+    if (at && daysBetween(dates[at - 1], date) > Math.max(731, 4 * middleHalf)) runs.push([]);
+    runs.at(-1).push(date);
+  });
+  return runs.sort((a, b) => b.length - a.length || rowsOn(b) - rowsOn(a))[0];
+}
+
+const ROWS = totals(DATA?.rows ?? { value: [] }, (cell) => DATA.starts[DATA.rows.day[cell]]);
+const rowsOn = (dates) => dates.reduce((sum, date) => sum + ROWS.get(date), 0);
+
+// The period that a date stands for: in a table of monthly totals, the 1st is the whole month.
+function grainOf(dates) {
+  const regular = (period) =>
+    dates.length > 2 && new Set(dates.map((date) => startOf(date, period))).size === dates.length &&
+    [startOf, endOf].some((edge) => new Set(dates.map((date) => daysBetween(date, edge(date, period)))).size === 1);
+  return DATA.period === "day" ? ["year", "month", "week"].find(regular) ?? "day" : DATA.period;
+}
+
+// The periods that are cut short: by the first or last date, or by an unusual run of empty days.
+function partPeriods(dates, period, grain) {
+  const apart = steps(dates);
+  const usual = [...apart].sort((a, b) => a - b)[apart.length >> 1] ?? 1;
+  const [firsts, lasts] = [[dates[0]], [dates.at(-1)]];
+  apart.forEach((days, at) => {
+    if (days > 4 * usual) firsts.push(dates[at + 1]), lasts.push(dates[at]);
+  });
+  const cut = [
+    ...firsts.filter((date) => startOf(date, grain) > startOf(date, period)),
+    ...lasts.filter((date) => endOf(date, grain) < endOf(date, period)),
+  ];
+  if (DATA.period !== "day") { // of its days, the page knows the first and the last alone
+    if (DATA.first > startOf(DATA.first, period)) cut.push(DATA.first);
+    if (DATA.last < endOf(DATA.last, period)) cut.push(DATA.last);
   }
+  return new Set(cut.map((date) => startOf(date, period)));
+}
+
+function line(chart, chosen, width) {
+  const every = DATA.starts.filter((_, day) => chosen[day]);
+  if (!every.length) return { spec: { data: { values: [] } } };
+  const dates = mainRun(every);
+  const isDrawn = (date) => dates[0] <= date && date <= dates.at(-1);
+  const days = daysBetween(dates[0], dates.at(-1));
+  const grain = grainOf(mainRun(DATA.starts));
+  // A week can lie in two months, so weeks merge into nothing longer.
+  const periods = grain === "week" ? ["week"] : PERIODS.slice(PERIODS.indexOf(grain));
+  const period = periods.find((each) => days / DAYS_IN[each] < Math.min(MAX_POINTS, width / 3)) ?? periods.at(-1);
+  const groups = DATA.starts.map((start) => (isDrawn(start) ? startOf(start, period) : undefined));
+  const parts = partPeriods(dates, period, grain);
   const counts = chart.per === null ? null : distinct(DATA.keys[chart.per], groups);
   const name = { day: (d) => d, week: (d) => `Week of ${d}`, month: (d) => d.slice(0, 7), year: (d) => d.slice(0, 4) };
   const values = [...totals(chart, (cell) => groups[chart.day[cell]])]
     .filter(([start]) => !counts || counts.has(start))
-    .map(([start, sum]) => [start, counts ? sum / counts.get(start) : sum])
-    .map(([start, value]) => ({ time: Date.parse(start), value, tip: `${name[period](start)}: ${number(value)}` }));
-  const times = values.map((each) => each.time).sort((a, b) => a - b);
-  const days = (times.at(-1) - times[0]) / 864e5;
+    .map(([start, sum]) => ({ start, time: Date.parse(start), value: counts ? sum / counts.get(start) : sum }))
+    .sort((a, b) => a.time - b.time);
+  let gaps = false;
+  values.forEach((point, at) => {
+    const before = values[at - 1];
+    const follows = before && daysBetween(endOf(before.start, period), point.start) === 1;
+    gaps ||= before && !follows;
+    point.part = parts.has(point.start);
+    point.tip = `${name[period](point.start)}${point.part ? ` (part of the ${period})` : ""}: ${number(point.value)}`;
+    // The points of one stretch are joined. One that is joined to none needs a dot to be seen.
+    const joined = follows && !point.part && !before.part;
+    point.stretch = joined ? before.stretch : at;
+    point.dotted = !joined || values.length < 20;
+    if (joined) before.dotted = point.dotted;
+  });
   const room = Math.max(2, Math.floor(width / 110));
-  const ticks = values.length <= room ? { values: times } : { tickCount: room };
+  const ticks = values.length <= room ? { values: values.map((each) => each.time) } : { tickCount: room };
+  const format = period === "year" ? "%Y" : days > 240 || period === "month" ? "%b %Y" : "%-d %b";
   const y = { field: "value", type: "quantitative", stack: null, axis: { domain: false, ticks: false, tickCount: 5, format: ",~r" } };
-  const opacity = { condition: { param: "hovered", empty: false, value: 1 }, value: values.length < 20 ? 1 : 0 };
+  const detail = { field: "stretch" };
+  const opacity = { condition: [{ param: "hovered", empty: false, value: 1 }, { test: "datum.dotted", value: 1 }], value: 0 };
+  const fill = { condition: { test: "datum.part", value: PAPER }, value: ACCENT };
   const hovered = { name: "hovered", select: { type: "point", on: "pointerover", clear: "pointerout", encodings: ["x"] } };
   const spec = {
     height: 250,
     data: { values },
     encoding: {
-      x: {
-        field: "time", type: "temporal", scale: { type: "utc" },
-        axis: { grid: false, format: days > 240 ? "%b %Y" : "%-d %b", labelSeparation: 10, ...ticks },
-      },
+      x: { field: "time", type: "temporal", scale: { type: "utc" }, axis: { grid: false, format, labelSeparation: 10, ...ticks } },
     },
     layer: [
-      { mark: { type: "area", color: ACCENT, opacity: 0.08 }, encoding: { y } },
-      { mark: { type: "line", color: ACCENT, strokeWidth: 2, strokeJoin: "round" }, encoding: { y } },
-      { mark: { type: "circle", color: ACCENT, size: 55 }, encoding: { y, opacity } },
+      { mark: { type: "area", color: ACCENT, opacity: 0.08 }, encoding: { y, detail } },
+      { mark: { type: "line", color: ACCENT, strokeWidth: 2, strokeJoin: "round" }, encoding: { y, detail } },
+      { mark: { type: "point", stroke: ACCENT, strokeWidth: 1.5, size: 40 }, encoding: { y, opacity, fill } },
       // Unseen strips catch the pointer: under `nearest`, tooltips lose their fields.
       {
         params: [hovered],
-        mark: { type: "rule", opacity: 0, strokeWidth: Math.min(36, width / values.length) },
+        mark: { type: "rule", opacity: 0, strokeWidth: Math.min(36, width / (1 + days / DAYS_IN[period])) },
         encoding: { tooltip: { field: "tip" } },
       },
     ],
   };
-  return { spec, caption: `${counts ? "Average" : "Total"} for each ${period}` };
+  const far = every.filter((date) => !isDrawn(date));
+  const farDates = far.length > 3 ? `${far[0]}, ${far.at(-1)} and ${number(far.length - 2)} other dates` : far.join(", ");
+  const caption = [
+    `${counts ? "Average" : "Total"} for each ${period}`,
+    gaps && `A gap is a ${period} with ${counts ? "nothing to average" : "no rows"}`,
+    values.some((each) => each.part) && `A hollow dot covers only part of its ${period}`,
+    far.length && `Too far off to draw, but counted in cards and bars: ${counted(rowsOn(far))} dated ${farDates}`,
+  ];
+  return { spec, caption: caption.filter(Boolean).join(". ") };
 }
 
 function bars(chart, chosen, width, expanded) {
@@ -154,7 +224,7 @@ async function draw() {
   const chosen = DATA.starts.map((start) => (some && firstStart <= start && start <= to) || undefined);
   const rows = totals(DATA.rows, (cell) => chosen[DATA.rows.day[cell]]).get(true) ?? 0;
   one("#range").textContent =
-    rows ? `${from} to ${to} · ${number(rows)} ${rows === 1 ? "row" : "rows"}`
+    rows ? `${from} to ${to} · ${counted(rows)}`
     : asked > until ? "The first date is after the last."
     : `No rows in these dates. The data runs from ${DATA.first} to ${DATA.last}.`;
   all(".count").forEach((count, card) => {
