@@ -83,7 +83,7 @@ def download(
         schedule: The cron line of a schedule, which starts switched off.
         connect_timeout: Seconds to wait for a connection.
         read_timeout: Seconds to wait for the next bytes.
-        timeout: Seconds for all attempts together.
+        timeout: Seconds for all attempts together, and for the pauses that the server asks for.
         retries: Further attempts after a failure that may pass.
         max_bytes: The largest file, before and after decompression.
         require_length: Refuse a response whose end cannot be told from a broken connection.

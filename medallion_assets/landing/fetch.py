@@ -13,11 +13,9 @@ from medallion_assets.errors import LoadError
 from medallion_assets.landing import download_body as body
 from medallion_assets.landing.download import URL_ADVICE, Limits, host_of
 from medallion_assets.landing.download_body import PassingError, RefusedError
+from medallion_assets.landing.retries import passing_errors, require_not_busy, retrying
 
-FIRST_PAUSE_SECONDS = 1.0
-_LONGEST_PAUSE_SECONDS = 60
 _REDIRECTS = 10
-_PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
 _LOGGERS = ("httpx", "httpcore.connection", "httpcore.http11", "httpcore.proxy", "httpcore.socks")
 
 
@@ -27,13 +25,16 @@ def fetch(url: str, file: Path, limits: Limits, warn: Callable[[str], None]) -> 
     if not host:
         raise LoadError(f"The download's URL is not valid. {URL_ADVICE}")
     try:
+        attempts = retrying(limits.retries, limits.timeout, warn)(_attempt)
         with quiet_http_logs():
             # Only a cancellation bounds a server that trickles its headers.
-            asyncio.run(asyncio.wait_for(_with_retries(url, file, limits, warn), limits.timeout))
+            asyncio.run(asyncio.wait_for(attempts(url, file, limits), limits.timeout))
         return
     except TimeoutError:
         cause = f"it took more than {limits.timeout:g} s. Raise timeout=."
-    except (PassingError, RefusedError) as error:
+    except PassingError as error:
+        cause = f"{error} Run the job again later, or raise retries= or timeout=."
+    except RefusedError as error:
         cause = str(error)
     except OSError as error:
         cause = f"{error.strerror}. Check the temporary folder, TMPDIR."
@@ -43,23 +44,12 @@ def fetch(url: str, file: Path, limits: Limits, warn: Callable[[str], None]) -> 
     raise LoadError(f"The download from {host} failed, and nothing landed: {cause}")
 
 
-async def _with_retries(url: str, file: Path, limits: Limits, warn: Callable[[str], None]) -> None:
+async def _attempt(url: str, file: Path, limits: Limits) -> None:
     timeout = httpx.Timeout(limits.read_timeout, connect=limits.connect_timeout)
     async with httpx.AsyncClient(timeout=timeout, headers={"Accept-Encoding": "gzip"}) as client:
-        for attempt in range(limits.retries + 1):
-            try:
-                async with aclosing(await _open(client, url)) as response:
-                    return await _save(response, file, limits)
-            except httpx.TimeoutException as error:
-                cause = f"the server was silent for too long ({type(error).__name__})."
-            except httpx.TransportError as error:
-                cause = f"the connection failed or broke off ({type(error).__name__})."
-            except PassingError as error:
-                cause = str(error)
-            if attempt < limits.retries:
-                warn(f"Attempt {attempt + 1} of {limits.retries + 1} failed: {cause}")
-                await asyncio.sleep(min(FIRST_PAUSE_SECONDS * 2**attempt, _LONGEST_PAUSE_SECONDS))
-    raise PassingError(f"{cause} Run the job again later.")
+        with passing_errors():
+            async with aclosing(await _open(client, url)) as response:
+                await _save(response, file, limits)
 
 
 async def _open(client: httpx.AsyncClient, url: str) -> httpx.Response:
@@ -78,8 +68,7 @@ async def _open(client: httpx.AsyncClient, url: str) -> httpx.Response:
 
 async def _save(response: httpx.Response, file: Path, limits: Limits) -> None:
     headers, status = response.headers, response.status_code
-    if status in _PASSING_STATUSES:
-        raise PassingError(f"the server answered {status}.")
+    require_not_busy(response)
     if status != 200:
         raise RefusedError(f"the server answered {status}. Check the URL and its credentials.")
     if "html" in headers.get("Content-Type", "").partition(";")[0].lower():

@@ -1,12 +1,17 @@
 import json
 import logging
-import socket
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 import medallion_assets as ma
+from medallion_assets.declarations.checks import FILES
+from medallion_assets.declarations.results import CheckResult, LoadReport
+from medallion_assets.landing import retries
+from medallion_assets.orchestration import outbox
+from medallion_assets.orchestration.alerts import Alerts
 from medallion_assets_tests.examples import POSITIVE, items
 from medallion_assets_tests.lake import DAY_1
 from medallion_assets_tests.orchestration.running import definitions, materialize
@@ -15,21 +20,36 @@ SMALL = ma.expect_or_fail("small", "amount < 100", reason="Too large <!channel>"
 
 
 @pytest.fixture
-def webhook(monkeypatch):
-    """The messages that a local server has received."""
+def troubles():
+    """What the webhook does with its next requests: a status, "drop" or "hang"."""
+    return []
+
+
+@pytest.fixture
+def webhook(monkeypatch, troubles):
+    """The messages that a local server has taken."""
+    monkeypatch.setattr(retries, "FIRST_PAUSE_SECONDS", 0)
     received = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(200)
+            message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            status = troubles.pop(0) if troubles else 200
+            if status == 200:
+                received.append(message)
+            if status in ("drop", "hang"):
+                time.sleep(0.5 * (status == "hang"))
+                return
+            self.send_response(status)
+            if status == 429:
+                self.send_header("Retry-After", "0.3")
             self.end_headers()
 
         def log_message(self, *_):
             pass
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         monkeypatch.setenv(
             "MEDALLION_ALERT_WEBHOOK", f"http://127.0.0.1:{server.server_port}/s3cret"
         )
@@ -68,13 +88,51 @@ def test_warnings_and_bad_files_alert_when_asked(lake, webhook, monkeypatch):
     }
 
 
-def test_a_dead_webhook_fails_no_load_and_the_alert_comes_later(lake, webhook, monkeypatch):
+def test_a_dead_webhook_fails_no_load_and_any_load_sends(lake, webhook, troubles, monkeypatch):
     monkeypatch.setenv("MEDALLION_ALERT_ON", "warn")
     lake.deliver("items/2025-01-01.csv", "id,amount", "2,-1")
-    with socket.socket() as unanswered, monkeypatch.context() as patch:
-        unanswered.bind(("127.0.0.1", 0))
-        patch.setenv("MEDALLION_ALERT_WEBHOOK", f"http://127.0.0.1:{unanswered.getsockname()[1]}/")
-        assert materialize(definitions(items(rules=[POSITIVE])), DAY_1).success
+    troubles += [404] * 9
+    assert materialize(definitions(items(rules=[POSITIVE])), DAY_1).success
     assert webhook == []
-    materialize(definitions(items(rules=[POSITIVE])), DAY_1)
-    assert len(webhook) == 1
+    troubles.clear()
+    materialize(definitions(ma.bronze("other", files="other/*.csv")), DAY_1)
+    assert [each["table"] for each in webhook] == ["silver/items"]
+
+
+def tell(alerts, lake, *tables):
+    """Reports a failure of each table, and returns the warnings."""
+    warnings, failed = [], (CheckResult(FILES, 1, 1),)
+    reports = [LoadReport(asset=each, load_date=DAY_1, results=failed) for each in tables]
+    alerts.send(reports, lake.run_of(items()), warnings.append)
+    return warnings
+
+
+def test_it_waits_out_passing_trouble(lake, webhook, troubles):
+    troubles += [429, 502, "drop"]
+    began = time.monotonic()
+    assert tell(Alerts(), lake, "a", "b") == []
+    assert time.monotonic() - began > 0.3
+    assert [each["table"] for each in webhook] == ["a", "b"]
+
+
+def test_a_silent_webhook_rests_and_then_gets_each_alert_once(lake, webhook, troubles, monkeypatch):
+    monkeypatch.setattr(outbox, "SILENT_SECONDS", 0.2)
+    troubles += ["hang"] * 5
+    alerts = Alerts()
+    for table in "aab":
+        [warning] = tell(alerts, lake, table)
+        assert "silent" in warning
+    assert (webhook, troubles.pop(), troubles) == ([], "hang", [])
+    now = time.monotonic
+    monkeypatch.setattr(time, "monotonic", lambda: now() + outbox.REST_SECONDS)
+    monkeypatch.setattr(outbox, "SILENT_SECONDS", 5)
+    for each in (alerts, Alerts()):
+        each.send_pending(lake.run_of(items()), pytest.fail)
+        assert [message["table"] for message in webhook] == ["a", "b"]
+
+
+def test_a_refused_message_holds_up_no_other(lake, webhook, troubles):
+    troubles += [400, 200, 400]
+    assert "400" in tell(Alerts(), lake, "a", "b")[0]
+    assert "400" in tell(Alerts(), lake)[0]
+    assert [each["table"] for each in webhook] == ["b"]
