@@ -1,7 +1,7 @@
 """The job and the schedule of each declared download."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,6 +12,7 @@ from medallion_assets.declarations.origin import declaring
 from medallion_assets.declarations.project import Project
 from medallion_assets.errors import DeclarationError, LoadError
 from medallion_assets.landing.download import Download, host_of
+from medallion_assets.layers.bronze import bad_downloads
 from medallion_assets.layers.bronze.downloads import clear_earlier, land
 from medallion_assets.layers.run import Run
 from medallion_assets.orchestration.catch_up import catch_up_below
@@ -68,12 +69,15 @@ def _job(download: Download, project: Project) -> dg.JobDefinition:
         with plain_failures(), TemporaryDirectory() as folder:
             if project.today() < project.start:
                 raise LoadError(f"Today is before start={project.start}. Move start= back.")
-            url, file = _url(download, config), Path(folder, "download")
+            url, file = _url(download, config), Path(folder, f"download{download.suffix}")
             fetch(url, file, download.limits, context.log.warning)
-            size, path = file.stat().st_size, land(download, file, run)
+            size, path = file.stat().st_size, _land(download, file, run, context.log.warning)
         context.log.info(f"Landed {path}." if path else "The file equals the last download.")
         catch_up_below([download.table], context)
         with plain_failures():
+            # To a load, a file that holds no table may be one of no rows.
+            if faults := bad_downloads.unusable_downloads(download, run):
+                raise LoadError("\n".join(faults.values()))
             cleared = clear_earlier(download, run)
         context.add_output_metadata(
             {"host": host_of(url), "bytes": size, "landed": path, "cleared": cleared}
@@ -87,6 +91,16 @@ def _job(download: Download, project: Project) -> dg.JobDefinition:
         fetch_and_load()
 
     return job
+
+
+def _land(download: Download, file: Path, run: Run, warn: Callable[[str], None]) -> str | None:
+    """Bad downloads stay until a good one comes, since the declaration may be what is at fault."""
+    bad_downloads.refuse_error_report(download, file, run)
+    if usable := bad_downloads.looks_usable(download, file, run):
+        for delivery, fault in bad_downloads.unusable_downloads(download, run).items():
+            aside = bad_downloads.set_aside(download, delivery, run)
+            warn(f"An earlier download was moved to {aside}. To load it, move it back. {fault}")
+    return land(download, file, run, usable=usable)
 
 
 def _url(download: Download, config: DownloadConfig) -> str:

@@ -12,7 +12,8 @@ import pytest
 
 import medallion_assets as ma
 from medallion_assets.declarations.project import Project
-from medallion_assets.landing import fetch
+from medallion_assets.landing import fetch, retries
+from medallion_assets.layers.status import find_status
 from medallion_assets.pipelines.sales.download import sales_download
 from medallion_assets.pipelines.sales.tables import sales_pipeline
 from medallion_assets_tests.lake import DAY_1, DAY_2, DAY_3, REPOSITORY
@@ -45,7 +46,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.delenv("SALES_URL", raising=False)
-    monkeypatch.setattr(fetch, "FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(retries, "FIRST_PAUSE_SECONDS", 0)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.answers, server.requests = [answer()], []
         server.url = f"http://127.0.0.1:{server.server_port}/file"
@@ -117,6 +118,8 @@ BAD = {
     "html body": (answer(b"\xef\xbb\xbf\n<!DOCTYPE html><p>Sorry"), "HTML", 1),
     "missing": (answer(status=404), "404", 1),
     "busy": (answer(status=503), "503", 3),
+    "long pause": (answer(status=429, Retry_After=3600), "a pause of 3,600 s", 1),
+    "error": (answer(b'{"error": {"code": 7}, "data": []}'), '{"error": ...}', 1),
     "large": (answer(b"0" * 1001), "larger", 1),
     "large decoded": (answer(BOMB, Content_Encoding="gzip"), "larger", 1),
     "large unpacked": (answer(BOMB), "larger", 1),
@@ -135,6 +138,46 @@ def test_a_bad_answer_never_lands(lake, server, sent, cause, requests):
     assert cause in failures(result)[0]
     assert (landed(lake), len(server.requests)) == ([], requests)
     assert SECRET not in repr(result.all_events)
+
+
+def test_it_waits_as_long_as_it_is_told(server, tmp_path, monkeypatch):
+    pauses = []
+
+    async def pause(seconds):
+        pauses.append(seconds)
+
+    monkeypatch.setattr("asyncio.sleep", pause)
+    noon = "Wed, 01 Jan 2025 12:00:%s GMT"
+    told = [7, noon % 30, "soon", -1]
+    server.answers = [answer(status=429, Retry_After=each, Date=noon % 10) for each in told]
+    server.answers.append(answer())
+    fetch.fetch(server.url, tmp_path / "file", ma.download(RAW, retries=4).limits, print)
+    assert (pauses, (tmp_path / "file").read_bytes()) == ([7, 20, 0, 0], CSV)
+
+
+NO_AMOUNT, NO_TABLE, LATER = b"id\n9\n", b'{"message": "try later"}', b"id,amount\n1,10\n2,20\n"
+
+
+@pytest.mark.parametrize(
+    ("mode", "sent", "ids"),
+    [
+        ("accumulate", [(DAY_1, CSV), (DAY_2, NO_AMOUNT), (DAY_3, CSV)], [1]),
+        ("snapshot", [(DAY_1, CSV), (DAY_1, NO_TABLE), (DAY_1, LATER)], [1, 2]),
+        ("file", [(DAY_1, NO_TABLE), (DAY_2, CSV), (DAY_3, LATER)], [1, 2]),
+    ],
+)
+def test_a_good_download_ends_the_failure_of_a_bad_one(lake, server, monkeypatch, mode, sent, ids):
+    feed = ma.silver("feed", source=RAW, columns={"id": "bigint", "amount": "bigint"}, mode=mode)
+    for day, body in sent:
+        on(day, monkeypatch)
+        server.answers = [answer(body)]
+        failed = failures(run(ma.download(RAW, url=server.url), feed))
+        assert "column" in failed[0] if body in (NO_AMOUNT, NO_TABLE) else not failed
+    assert lake.rows("silver/feed", "id") == ids
+    for table in find_status(lake.run_of(feed)).tables:
+        assert not any([table.errors, table.failing_checks, table.waiting, table.quarantined])
+    [aside] = lake.landing.glob("feed/.unusable/*/*")
+    assert aside.read_bytes() in (NO_AMOUNT, NO_TABLE)
 
 
 def test_a_secret_url_is_used_and_never_shown(lake, server, monkeypatch, caplog, capfd):
