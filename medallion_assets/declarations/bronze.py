@@ -27,6 +27,7 @@ def bronze(
     keep_totals: bool = False,
     date_pattern: str = "yyyy-MM-dd",
     description: str | None = None,
+    group: str | None = None,
 ) -> Bronze:
     """Declares a table that keeps every row of the matching files, as text.
 
@@ -45,6 +46,7 @@ def bronze(
         keep_totals: Reads rows that add up other rows as data, and does not quarantine them.
         date_pattern: How paths spell the load date, with `yyyy`, `MM` and `dd`.
         description: Shown in Dagster.
+        group: Its group in Dagster. The tables around it follow, unless they name their own.
     """
     origin = caller()
     with declaring(f"bronze/{name}", origin):
@@ -68,6 +70,7 @@ def bronze(
             name=name,
             description=description,
             origin=origin,
+            group=group,
             files=as_tuple(files),
             options=options,
             date_pattern=date_pattern,

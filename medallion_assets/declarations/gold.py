@@ -23,6 +23,7 @@ def gold(
     rules: RulesLike = (),
     per_load: bool = False,
     name: str | None = None,
+    group: str | None = None,
 ) -> Callable[[Callable[..., DataFrame]], Gold]:
     """Declares the function's result as a table. Its docstring describes it in Dagster.
 
@@ -32,6 +33,7 @@ def gold(
         per_load: The function treats each load date of its first input on its own, so only
             load dates that changed are computed again.
         name: The table's name, if not the function's.
+        group: Its group in Dagster. The tables around it follow, unless they name their own.
     """
     origin = caller()
     if misplaced:
@@ -48,6 +50,7 @@ def gold(
                 name=table_name,
                 description=inspect.getdoc(function),
                 origin=origin,
+                group=group,
                 function=function,
                 inputs=tuple(inputs),
                 rules=(*flatten(rules), *stacked_on(function)),

@@ -35,6 +35,7 @@ def silver(
     null_values: Names | None = None,
     processed_at: str = names.PROCESSED_AT,
     description: str | None = None,
+    group: str | None = None,
 ) -> Silver:
     """Declares a typed, judged and unique table, and the quarantine beside it.
 
@@ -55,6 +56,7 @@ def silver(
         null_values: The texts that mean NULL in every column, besides empty and `\\N`.
         processed_at: The name of the processing-time column.
         description: Shown in Dagster.
+        group: Its group in Dagster. The tables around it follow, unless they name their own.
     """
     origin = caller()
     with declaring(f"silver/{name}", origin):
@@ -72,6 +74,7 @@ def silver(
             name=name,
             description=description,
             origin=origin,
+            group=group,
             source=source,
             columns=tuple(named_column(*declared) for declared in columns.items()),
             key=as_tuple(key),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -39,6 +40,15 @@ class Table:
     name: str
     description: str | None = field(compare=False)
     origin: str = field(compare=False)
+    group: str | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        named = isinstance(self.group, str) and re.fullmatch(r"(?a)\w+(/\w+)*", self.group)
+        if self.group is not None and not named:
+            raise DeclarationError(
+                f"group={self.group!r} cannot name a group. Use only ASCII letters, digits and "
+                'underscores, with a slash for a group in a group, as in "shop/daily_sales".'
+            )
 
     @property
     def asset(self) -> str:
@@ -74,6 +84,7 @@ class RuledTable(Table):
         return tuple(dict.fromkeys(other for other in others if isinstance(other, Silver | Gold)))
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         require_distinct_names(self.rules)
         for rule in self.rules:
             _check_other_table(rule, self)
