@@ -1,6 +1,6 @@
 """Each declared table as a Dagster asset, with its quarantine and its checks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -26,11 +26,11 @@ from medallion_assets.orchestration.specs import Partitions, asset_specs, check_
 
 
 def table_assets(
-    table: Table, partitions: Partitions, fresh_for: timedelta | None
+    table: Table, partitions: Partitions, fresh_for: timedelta | None, groups: Mapping[str, str]
 ) -> dg.AssetsDefinition:
     @dg.multi_asset(
         name=f"{table.layer}__{table.name}",
-        specs=asset_specs(table, partitions, fresh_for),
+        specs=asset_specs(table, partitions, fresh_for, groups),
         check_specs=[] if isinstance(table, Bronze) else check_specs(table, partitions),
         required_resource_keys={RESOURCE},
         can_subset=True,

@@ -9,6 +9,7 @@ from functools import partial
 import dagster as dg
 
 from medallion_assets.declarations.dashboard import Dashboard, dashboards_of
+from medallion_assets.declarations.groups import asset_groups
 from medallion_assets.declarations.project import Project
 from medallion_assets.declarations.tables import Bronze, Table
 from medallion_assets.landing.download import Download
@@ -65,10 +66,11 @@ def build_definitions(
     bronzes = [table for table in project.tables if isinstance(table, Bronze)]
     load_all = load_all_job(project)
     download_jobs, download_schedules = download_definitions(list(downloads), project)
-    reports = report_assets(project)
+    groups = asset_groups(project)
+    assets = [table_assets(table, partitions, fresh_for, groups) for table in project.tables]
     build_reports = reports_job()
     definitions: dg.Definitions = dg.Definitions(
-        assets=[table_assets(table, partitions, fresh_for) for table in project.tables] + reports,
+        assets=assets + report_assets(project, groups),
         asset_checks=[files_check(table, partitions) for table in bronzes],
         jobs=[
             load_all,

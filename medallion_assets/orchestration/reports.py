@@ -1,6 +1,6 @@
 """The quality report and each dashboard as a Dagster asset. No load builds them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,13 +24,14 @@ _TAG = "medallion/report"
 REPORTS = dg.AssetSelection.tag(_TAG, "")
 
 
-def report_assets(project: Project) -> list[dg.AssetsDefinition]:
+def report_assets(project: Project, groups: Mapping[str, str]) -> list[dg.AssetsDefinition]:
     about = "Whether the data is fine now, and if not, where."
     return [
-        _report_asset(QUALITY_REPORT, about, keys_of(project.tables), _quality_page),
+        _report_asset(QUALITY_REPORT, groups, about, keys_of(project.tables), _quality_page),
         *(
             _report_asset(
                 each.asset,
+                groups,
                 f"A dashboard of {each.table.asset}.",
                 [asset_key(each.table.asset)],
                 partial(_dashboard_page, each),
@@ -47,13 +48,17 @@ def reports_job() -> Any:
 
 
 def _report_asset(
-    asset: str, description: str, deps: list[dg.AssetKey], page: Callable[[Run], str]
+    asset: str,
+    groups: Mapping[str, str],
+    description: str,
+    deps: list[dg.AssetKey],
+    page: Callable[[Run], str],
 ) -> dg.AssetsDefinition:
     @dg.asset(
         key=asset_key(asset),
         deps=deps,
         description=description,
-        group_name="report",
+        group_name=groups[asset],
         kinds={"html"},
         tags={_TAG: ""},
         required_resource_keys={RESOURCE},

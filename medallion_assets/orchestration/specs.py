@@ -1,5 +1,6 @@
 """What Dagster shows of a table before it has run."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 
 import dagster as dg
@@ -23,17 +24,17 @@ def daily_partitions(project: Project) -> Partitions:
 
 
 def asset_specs(
-    table: Table, partitions: Partitions, fresh_for: timedelta | None
+    table: Table, partitions: Partitions, fresh_for: timedelta | None, groups: Mapping[str, str]
 ) -> list[dg.AssetSpec]:
     def spec(asset: str, description: str) -> dg.AssetSpec:
         return dg.AssetSpec(
             asset_key(asset),
             deps=[asset_key(upstream.asset) for upstream in table.upstream],
             description=description,
-            group_name=asset.split("/")[0],
+            group_name=groups[asset],
             code_version=code_version(table),
             partitions_def=partitions,
-            kinds={"pyspark", "deltalake"},
+            kinds={"pyspark", "deltalake", asset.split("/")[0]},  # a box shows no key prefix
             metadata={"partition_expr": LOAD_DATE},
             skippable=True,
         ).with_io_manager_key(IO_MANAGER)
