@@ -9,6 +9,7 @@ orders = ma.silver(
     "orders",
     source=ma.bronze("orders", files="orders/**/*.csv", description="Orders as they arrived."),
     description="Every order with a valid amount.",
+    group="orders",
     columns={
         "order_id": "bigint",
         "customer_id": "string",

@@ -23,6 +23,7 @@ def exported_table(
         name,
         source=ma.bronze(name, files=f"library/**/{name}.csv", description="Exports, as sent."),
         description=description,
+        group="library",
         columns={
             **dict.fromkeys([key, *references], "bigint"),
             **dict.fromkeys(upper, UPPER),

@@ -56,7 +56,7 @@ def sales_pipeline(name: str = "sales") -> SalesPipeline:
         ],
     )
 
-    @ma.gold(inputs=[lines], per_load=True, name=f"{name}_summary")
+    @ma.gold(inputs=[lines], per_load=True, name=f"{name}_summary", group=name)
     @ma.expect_or_fail("has_date", "OrderDate IS NOT NULL")
     @ma.expect_or_fail("has_item", "Item IS NOT NULL")
     @ma.expect_or_fail("matches_silver", ma.reconciles("sum(Sales)", lines, "sum(Subtotal)"))
