@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from medallion_assets.cli.init import write_starter
 from medallion_assets.layers.bronze.load import load_bronze
 
 
@@ -11,7 +12,7 @@ from medallion_assets.layers.bronze.load import load_bronze
 def starter(lake, medallion, monkeypatch):
     """A project from `medallion init`, as the current folder, with its samples landed."""
     project = lake.root / "project"
-    medallion("init", project)
+    write_starter(project, date(2024, 11, 1))
     (project / "data/landing").rename(lake.landing)
     monkeypatch.chdir(project)
     return project

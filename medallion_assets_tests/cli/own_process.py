@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from datetime import date
 from pathlib import Path
 
 from medallion_assets.cli.init import write_starter
@@ -29,7 +30,7 @@ class Starter:
 
     @classmethod
     def loaded(cls, folder):
-        write_starter(folder)
+        write_starter(folder, date(2024, 11, 1))
         starter = cls(folder)
         declarations = starter.pipeline.read_text().partition("defs = ")[0]
         starter.pipeline.write_text(declarations + _EVERY_KIND_OF_JOB)

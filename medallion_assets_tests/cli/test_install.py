@@ -1,6 +1,7 @@
 """The package as a user gets it: built as a wheel, and installed outside the checkout."""
 
 import os
+import runpy
 import site
 import subprocess
 import sys
@@ -55,12 +56,18 @@ def test_the_starter_loads(scripts, project):
     assert lake.table("silver/orders").num_rows == 4
     assert lake.table("quarantine/orders").num_rows == 2
     assert lake.table("gold/customer_spend").num_rows == 4
+    defs = runpy.run_path(str(project / "pipeline.py"))["defs"]
+    days = defs.resolve_assets_def(["silver", "orders"]).partitions_def.get_partition_keys()
+    assert len(days) <= 3  # two, unless midnight has passed
+    for column in ["load_date", "order_date"]:
+        assert {str(day) for day in lake.rows("silver/orders", column)} == set(days[:2])
     assert "data/lakehouse/" in (project / ".gitignore").read_text()
 
 
 def test_dg_finds_the_starter(scripts, project, lake):
     dg = [scripts / "python", Path(sys.executable).with_name("dg")]
-    arguments = ["launch", "--assets", "*gold/customer_spend", "--partition", "2024-11-01"]
+    first_day = min(project.glob("data/landing/orders/*")).name
+    arguments = ["launch", "--assets", "*gold/customer_spend", "--partition", first_day]
 
     call(*dg, *arguments, cwd=project, DAGSTER_HOME=lake.environment["DAGSTER_HOME"])
 

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from medallion_assets.cli.init import write_starter
 @pytest.mark.long
 def test_a_dropped_file_reaches_gold_with_no_click(lake):
     project = lake.root / "project"
-    write_starter(project)
+    write_starter(project, date(2024, 11, 1))
     with (lake.root / "daemon.log").open("w") as log:
         daemon = subprocess.Popen(
             [Path(sys.executable).with_name("dagster-daemon"), "run", "-m", "pipeline"],
