@@ -77,7 +77,9 @@ def run(
 def ui(
     file: File = None,
     module: Module = None,
-    port: Annotated[int, typer.Option(help="The port on localhost.")] = 3000,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The port on localhost; 0 picks a free one.")
+    ] = 3000,
 ) -> None:
     """Open Dagster, with its sensors and schedules, on the history of `medallion run`."""
     from medallion_assets.cli.ui import open_ui

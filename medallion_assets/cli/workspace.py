@@ -57,10 +57,6 @@ class Workspace:
         load_dotenv(".env")
         return cls(file and file.resolve(), module, called_from)
 
-    @property
-    def arguments(self) -> list[str]:
-        return ["-f", str(self.file)] if self.file else ["-m", str(self.module)]
-
     def definitions(self) -> dg.Definitions:
         with self._explaining():
             members = vars(self.imported())

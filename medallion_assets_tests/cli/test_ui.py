@@ -1,15 +1,12 @@
 """`medallion ui`, in a real browser."""
 
-import os
 import re
 import shutil
-import signal
 import socket
 import subprocess
 import sys
-import time
-from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -54,51 +51,46 @@ def history(lake):
         settings.write("nux:\n  enabled: false\n")  # a welcome dialog would cover the page
     lake.deliver(f"sales/{EARLIER}/a.csv", HEADER, "SO1,1,2025-01-02,Ann Lee,a@x.org,Cap,1,10,1")
     (lake.root / "only_sales.py").write_text(ONLY_SALES)
-    subprocess.run(
-        [MEDALLION, "run", "-m", "only_sales"], cwd=lake.root, check=True, timeout=PATIENCE
-    )
+    call("run", lake)
+
+
+def call(command, lake):
+    arguments = [MEDALLION, command, "-m", "only_sales"]
+    subprocess.run(arguments, cwd=lake.root, check=True, timeout=PATIENCE)
 
 
 @pytest.fixture
-def address(lake, history):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [MEDALLION, "ui", "-m", "only_sales", "--port", str(port)]
-    server = subprocess.Popen(command, cwd=lake.root, start_new_session=True)
-    try:
-        wait_for_port(port, server)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(server.pid, signal.SIGKILL)
-        server.wait()
-
-
-def wait_for_port(port, server):
-    deadline = time.monotonic() + PATIENCE
-    while server.poll() is None and time.monotonic() < deadline:
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
-            return
-        time.sleep(0.2)
-    pytest.fail("`medallion ui` did not start")
+def lineage(lake, history):
+    """The first link that `medallion ui` prints."""
+    command = [MEDALLION, "ui", "-m", "only_sales", "--port", "0"]
+    with subprocess.Popen(command, cwd=lake.root, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            link = next(line.split()[-1] for line in server.stdout if "http://" in line)
+            yield link
+        finally:
+            server.terminate()
+    assert server.returncode == 0
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", urlsplit(link).port))
 
 
 @pytest.fixture
-def page(address):
+def page(lineage):
+    address = lineage.partition("/asset-groups")[0]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
         # Dagster draws only the assets and checks that fit the window.
-        page = browser.new_page(base_url=address, viewport={"width": 2600, "height": 1400})
-        page.route(re.compile(f"^(?!{re.escape(address)}/)"), lambda route: route.abort())
-        page.set_default_timeout(PATIENCE * 1000)
+        tabs = browser.new_context(base_url=address, viewport={"width": 2600, "height": 1400})
+        tabs.route(re.compile(f"^(?!{re.escape(address)}/)"), lambda route: route.abort())
+        tabs.set_default_timeout(PATIENCE * 1000)
         expect.set_options(timeout=PATIENCE * 1000)
-        yield page
+        yield tabs.new_page()
         browser.close()
 
 
 @pytest.mark.long
-def test_a_job_launched_in_the_browser_shows_every_check_of_its_partition(page, lake):
-    see_graph(page)
+def test_a_job_launched_in_the_browser_shows_every_check_of_its_partition(page, lineage, lake):
+    see_graph(page, lineage)
     stop_sensor(page)
     lake.deliver(
         f"sales/{LAUNCHED}/b.csv",
@@ -118,13 +110,36 @@ def test_a_job_launched_in_the_browser_shows_every_check_of_its_partition(page, 
                 "Failed" if broken else "Passed"
             )
             expect(results.filter(has_text=EARLIER)).to_contain_text("Passed")
+    call("report", lake)
+    see_only_harmless_pages(open_report(page), lake)
 
 
-def see_graph(page):
-    groups = ",".join(f"global@global:{asset.split('/')[0]}" for asset in ASSETS)
-    page.goto(f"/asset-groups?expanded={groups}")
+def see_graph(page, lineage):
+    page.goto(lineage)
     for asset in ASSETS:
         expect(page.locator(f'svg a[href^="/assets/{asset}?"]').first).to_be_visible()
+
+
+def open_report(page):
+    page.goto("/assets/report/quality")
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name="/report/quality.html", exact=True).click()
+    report = opened.value
+    expect(report.locator("body[data-drawn]")).to_be_visible()
+    report.locator(".command").first.click()
+    expect(report.locator("#notice")).to_have_text("Copied")
+    return report
+
+
+def see_only_harmless_pages(report, lake):
+    (lake.lakehouse / "report/plain.html").write_text("<p>With no policy of its own")
+    (lake.lakehouse / "report/notes.txt").write_text("No page")
+    (lake.lakehouse / "outside.html").write_text("No report")
+    for name in ["unbuilt.html", "notes.txt", "..%2Foutside.html"]:
+        assert report.request.get(f"/report/{name}").status == 404
+    report.goto("/report/plain.html")
+    asking = "fetch('/server_info', {mode: 'no-cors'}).then(() => 'answered', () => 'refused')"
+    assert (report.evaluate("origin"), report.evaluate(asking)) == ("null", "refused")
 
 
 def stop_sensor(page):
