@@ -42,3 +42,8 @@ def medallion(monkeypatch):
         return result.output
 
     return call
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time, and workers must all give a test the same name."""
+    return argname if isinstance(val, bytes) else None
