@@ -21,7 +21,11 @@ class DamagedTableError(LoadError):
     """A table's rows, and the record of how they were made, no longer belong together."""
 
     def __init__(self, table: str, cause: str) -> None:
+        self.command = f"medallion run --full-refresh --select '{table}*'"
         super().__init__(
-            f"{cause}, so its rows cannot be trusted. Rebuild it with "
-            f"`medallion run --full-refresh --select '{table}*'`."
+            f"{cause}, so its rows cannot be trusted. Rebuild it with `{self.command}`."
         )
+
+
+class ConflictError(LoadError):
+    """A writer on another machine is at work, or was first. The load may succeed in a moment."""

@@ -7,21 +7,24 @@ from pathlib import Path
 
 import typer
 
-from medallion_assets.cli.output import counted, say, show_json, show_table, some_dates
-from medallion_assets.cli.run import launch_all, open_launcher
+from medallion_assets.cli.output import say, show_json, show_table
+from medallion_assets.cli.run import TerminalProgress, Warnings, open_launcher
 from medallion_assets.cli.summary import show_errors
 from medallion_assets.cli.workspace import Workspace
 from medallion_assets.declarations.names import DISCARDED
+from medallion_assets.declarations.wording import counted, dates
 from medallion_assets.layers.review.forget import plan_withdrawal, rows_at_stake
 from medallion_assets.layers.review.movement import Moved
+from medallion_assets.layers.run import Run
 from medallion_assets.orchestration import actions
-from medallion_assets.orchestration.catch_up import problems_of
+from medallion_assets.orchestration.loader import problems_of
 
 
 def fix_rows(workspace: Workspace, name: str, file: Path, author: str, *, as_json: bool) -> bool:
     launcher = open_launcher(workspace)
     table = launcher.run.project.silver_named(name)
-    done = actions.fix(table, file, author, launcher, partial(launch_all, launcher, quiet=as_json))
+    progress = Warnings() if as_json else TerminalProgress()
+    done = launcher.launch("fix_rows", partial(actions.fix, table, file, author), progress)
     if not as_json:
         values = sum(each.column != DISCARDED for each in done.fix.corrections)
         marks = len(done.fix.corrections) - values
@@ -31,14 +34,15 @@ def fix_rows(workspace: Workspace, name: str, file: Path, author: str, *, as_jso
         say(recorded if done.fix.corrections else "The file changes nothing.")
         if done.fix.note:
             say(done.fix.note, "yellow")
-    return _conclude(done, as_json=as_json)
+    return _conclude(done, launcher.run, as_json=as_json)
 
 
 def replay_table(workspace: Workspace, name: str, *, as_json: bool) -> bool:
     launcher = open_launcher(workspace)
     table = launcher.run.project.silver_named(name)
-    done = actions.replay(table, launcher, partial(launch_all, launcher, quiet=as_json))
-    return _conclude(done, as_json=as_json)
+    progress = Warnings() if as_json else TerminalProgress()
+    done = launcher.launch("replay_table", partial(actions.replay, table), progress)
+    return _conclude(done, launcher.run, as_json=as_json)
 
 
 def forget_file(
@@ -47,7 +51,7 @@ def forget_file(
     launcher = open_launcher(workspace)
     withdrawal = plan_withdrawal(file, load_date, launcher.run)
     versions = [each for deliveries in withdrawal.deliveries.values() for each in deliveries]
-    days = some_dates({delivery.load_date for delivery in versions})
+    days = dates({delivery.load_date for delivery in versions})
     say(f"{withdrawal.path}, delivered on {days}, has these rows:\n")
     show_table(["table", "rows"], rows_at_stake(withdrawal, launcher.run).items())
     say("\nRows that it superseded return, and the tables below are refreshed.")
@@ -55,21 +59,21 @@ def forget_file(
         say(withdrawal.caveat, "yellow")
     if not confirmed:
         typer.confirm("Withdraw it?", abort=True)
-    runs = actions.forget(withdrawal, launcher, partial(launch_all, launcher))
+    done = launcher.launch("forget_file", partial(actions.forget, withdrawal), TerminalProgress())
     say(f"Withdrew {withdrawal.path}.")
-    show_errors(runs)
-    return not problems_of(runs)
+    show_errors(done, launcher.run)
+    return not problems_of(done)
 
 
-def _conclude(done: actions.Rejudged, *, as_json: bool) -> bool:
-    moved, errors = done.movement, problems_of(done.runs)
+def _conclude(done: actions.Rejudged, run: Run, *, as_json: bool) -> bool:
+    moved, errors = done.movement, problems_of(done.dates)
     if as_json:
         show_json({"corrections": len(done.fix.corrections), **asdict(moved), "errors": errors})
     else:
         say(f"Released: {_described(moved.released)}")
         say(f"Newly rejected: {_described(moved.newly_rejected)}")
         say(f"Open in quarantine: {counted(moved.still_open, 'row')}")
-        show_errors(done.runs)
+        show_errors(done.dates, run)
     return not errors
 
 

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 
 from rich import box
@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from medallion_assets.cli.options import printable
+from medallion_assets.declarations.wording import dates
 
 _WIDTH_WHEN_PIPED = 200
 
@@ -36,26 +37,15 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     console().print(table)
 
 
-def some_dates(dates: Iterable[date]) -> str:
-    ordered = sorted(dates)
-    if len(ordered) > 6:
-        return f"{len(ordered)} dates from {ordered[0]} to {ordered[-1]}"
-    return ", ".join(map(str, ordered))
-
-
 def _cell(value: object) -> str:
     if value is None:
         return ""
     return f"{value:,}" if isinstance(value, int) else printable(str(value))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def outdated_note(asset: str, dates: Iterable[date]) -> str:
+def outdated_note(asset: str, days: Collection[date]) -> str:
     return (
-        f"{asset} was judged under older rules on {some_dates(dates)}. "
+        f"{asset} was judged under older rules on {dates(days)}. "
         f"Apply today's with `medallion replay {asset.partition('/')[2]}`."
     )
 

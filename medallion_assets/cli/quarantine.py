@@ -5,10 +5,11 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from medallion_assets.cli.output import counted, say, show_json, show_table
+from medallion_assets.cli.output import say, show_json, show_table
 from medallion_assets.cli.workspace import Workspace
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
+from medallion_assets.declarations.wording import counted
 from medallion_assets.layers.review.export import export_rows
 from medallion_assets.layers.review.rows import (
     Filters,

@@ -1,10 +1,11 @@
 """`medallion validate` and `medallion try`, which write nothing."""
 
-from medallion_assets.cli.output import counted, say, show_json, show_table
+from medallion_assets.cli.output import say, show_json, show_table
 from medallion_assets.cli.workspace import Workspace
 from medallion_assets.declarations.names import REASON
 from medallion_assets.declarations.results import SAMPLE_SIZE
 from medallion_assets.declarations.tables import RuledTable
+from medallion_assets.declarations.wording import counted
 from medallion_assets.errors import DeclarationError
 from medallion_assets.layers.review.trial import try_condition
 from medallion_assets.layers.validate import validate

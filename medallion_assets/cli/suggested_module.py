@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import date
 
-from medallion_assets.cli.output import counted
+from medallion_assets.declarations.wording import counted
 from medallion_assets.landing.discovery import is_ignored
 from medallion_assets.layers.suggest.profile import Profile
 from medallion_assets.layers.suggest.rules import SuggestedRule, suggested_rules

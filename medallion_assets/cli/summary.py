@@ -5,17 +5,18 @@ from collections.abc import Iterable
 from dataclasses import astuple
 from datetime import date
 
-from medallion_assets.cli.output import say, show_table, some_dates
-from medallion_assets.declarations.checks import FILE_WARNINGS
+from medallion_assets.cli.output import say, show_table
+from medallion_assets.declarations.checks import FILE_WARNINGS, checks_of
 from medallion_assets.declarations.names import (
     MAX_LOSS_CHECK,
     MAX_REJECTED_CHECK,
 )
-from medallion_assets.declarations.project import Project
 from medallion_assets.declarations.results import CheckResult, Counts, LoadReport, Outcome
 from medallion_assets.declarations.tables import Gold
-from medallion_assets.layers.standing_results import judging_whole_table
-from medallion_assets.orchestration.launcher import Finished, latest_reports
+from medallion_assets.declarations.wording import dates
+from medallion_assets.layers.run import Run
+from medallion_assets.orchestration.loader import LoadedDate, latest_reports, users_errors
+from medallion_assets.orchestration.runtime import with_ways_out
 
 _LEADING_REASONS = 8
 
@@ -24,31 +25,33 @@ def has_warnings(reports: Iterable[LoadReport]) -> bool:
     return any(r.outcome == Outcome.WARNED for report in reports for r in report.results)
 
 
-def show_summary(runs: list[Finished], project: Project) -> None:
+def show_summary(done: list[LoadedDate], run: Run) -> None:
     """What each load reports of a whole table counts once, as it was last reported."""
-    whole_gold = {t.asset for t in project.tables if isinstance(t, Gold) and not t.per_load}
-    reports = latest_reports(runs)
-    newest = {r.asset: r for run in runs for r in run.reports if r.asset in whole_gold}
+    tables = run.project.tables
+    whole_gold = {t.asset for t in tables if isinstance(t, Gold) and not t.per_load}
+    whole = {(t.asset, c.name) for t in tables for c in checks_of(t) if c.of_whole_table}
+    in_order = [report for loaded in done for report in loaded.reports]
+    newest = {r.asset: r for r in in_order if r.asset in whole_gold}
     counted = [
-        r for r in reports if newest.get(r.asset, r) is r and not r.asset.startswith("bronze/")
+        r
+        for r in latest_reports(done)
+        if newest.get(r.asset, r) is r and not r.asset.startswith("bronze/")
     ]
     _show_counts(counted)
-    whole = judging_whole_table(project)
     results = [
         (r.asset, result)
         for r in counted
         for result in r.results
-        if not whole.get((r.asset, result.check.name))
+        if (r.asset, result.check.name) not in whole
     ]
     of_tables = {
         (r.asset, result.check.name): (r.asset, result)
-        for run in runs
-        for r in run.reports
+        for r in in_order
         for result in r.results
-        if whole.get((r.asset, result.check.name))
+        if (r.asset, result.check.name) in whole
     }
     _show_reasons([*results, *of_tables.values()])
-    show_errors(runs)
+    show_errors(done, run)
 
 
 def _show_counts(reports: list[LoadReport]) -> None:
@@ -84,21 +87,21 @@ def _show_reasons(results: list[tuple[str, CheckResult]]) -> None:
         say("\n".join(["", *notices[:_LEADING_REASONS], *more]), "yellow")
 
 
-def show_errors(runs: list[Finished]) -> None:
+def show_errors(done: list[LoadedDate], run: Run) -> None:
+    """Each error once, and after a table's last, the ways to mend it."""
+    failed = [report for report in latest_reports(done) if report.error]
+    explained = {report.asset for report in failed if not report.held_back_by}
     places: defaultdict[str, defaultdict[str, set[date]]] = defaultdict(lambda: defaultdict(set))
-    for report in latest_reports(runs):
-        if report.error:
-            places[report.error][report.asset].add(report.load_date)
-    for finished in {run.load_date: run for run in runs}.values():
-        for crash in finished.crashes:
-            places[crash]["The run"].add(finished.load_date)
-    shown: list[str] = []
-    for error, dates in places.items():
-        # A gold table quotes the cause of the block above it.
-        brief = next(
-            (error.removesuffix(f" It stopped on: {s}") for s in shown if s in error), error
-        )
-        subjects = " and ".join(f"{asset} on {some_dates(days)}" for asset, days in dates.items())
+    for report in failed:
+        brief = f"It is held back until {report.held_back_by} is mended."
+        error = brief if report.held_back_by in explained else str(report.error)
+        places[error][report.asset].add(report.load_date)
+    for day, errors in users_errors(done).items():
+        for error in errors:
+            places[error]["The run"].add(day)
+    last_error = {asset: error for error, assets in places.items() for asset in assets}
+    for error, assets in places.items():
+        subjects = " and ".join(f"{asset} on {dates(days)}" for asset, days in assets.items())
         say(f"\n{subjects} failed:", "bold red")
-        say(brief)
-        shown.append(error)
+        ending = [table for table in run.project.tables if last_error.get(table.asset) == error]
+        say(with_ways_out(error, ending, run))

@@ -1,26 +1,56 @@
 """The checks of a table: one for each rule, and the built-in ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from medallion_assets.declarations import names
+from medallion_assets.declarations.conditions import Aggregate, Reconciles
 from medallion_assets.declarations.rules import Action, Rule
+from medallion_assets.declarations.series_conditions import Steady
 from medallion_assets.declarations.tables import Gold, Silver, Table
 
 
 @dataclass(frozen=True)
 class Check:
+    """
+    Attributes:
+        unit: What its results count.
+        labels: Plain words for the columns that only its samples have.
+        of_whole_table: A result speaks of all the table's load dates, not only of its own.
+    """
+
     name: str
     condition: str
     action: Action
     reason: str | None = None
     tolerance: float = 0
+    unit: str = "row"
+    labels: tuple[tuple[str, str], ...] = ()
+    of_whole_table: bool = False
 
     @classmethod
     def of(cls, rule: Rule) -> "Check":
-        return cls(rule.name, rule.text, rule.action, rule.reason, rule.tolerance)
+        condition, labels = rule.condition, {"_rows": "rows"}
+        if isinstance(condition, Reconciles):
+            there = f"{condition.other_measure} in {condition.other.asset}"
+            labels = {"_here": f"{condition.measure} here", "_there": there}
+        return cls(
+            rule.name,
+            rule.text,
+            rule.action,
+            rule.reason,
+            rule.tolerance,
+            unit="group" if isinstance(condition, Aggregate | Reconciles) else "row",
+            labels=() if rule.on_rows else tuple(labels.items()),
+            of_whole_table=not rule.on_rows and not isinstance(condition, Steady),
+        )
 
 
-FILES = Check(names.FILES_CHECK, "every file is readable and has the declared columns", Action.FAIL)
+FILES = Check(
+    names.FILES_CHECK,
+    "every file is readable and has the declared columns",
+    Action.FAIL,
+    unit="file",
+)
 TYPES = Check(
     names.TYPES_CHECK,
     "every row is well formed and every value fits its type",
@@ -46,15 +76,22 @@ WHOLE_SNAPSHOT = Check(
     Action.FAIL,
     "The snapshot is empty or has an unusable file. Deliver that again; or, if no version of it "
     "belongs there, remove it and `medallion forget` it",
+    unit="file",
 )
 HEADINGS = Check(
-    names.HEADINGS_CHECK, "each file has the headings of the delivery before it", Action.WARN
+    names.HEADINGS_CHECK,
+    "each file has the headings of the delivery before it",
+    Action.WARN,
+    unit="file",
 )
-COPIES = Check(names.COPIES_CHECK, "no file is skipped as a copy of another", Action.WARN)
+COPIES = Check(
+    names.COPIES_CHECK, "no file is skipped as a copy of another", Action.WARN, unit="file"
+)
 LATEST_FILE = Check(
     names.LATEST_FILE_CHECK,
     "a load date's last file by path is also the last to come, and the last by number",
     Action.WARN,
+    unit="file",
 )
 FILE_WARNINGS = (HEADINGS, COPIES, LATEST_FILE)
 RESERVED_RULE_NAMES = frozenset(
@@ -87,7 +124,8 @@ def max_loss(table: Silver) -> Check:
 
 def checks_of(table: Table) -> list[Check]:
     if isinstance(table, Gold):
-        return [Check.of(rule) for rule in table.rules]
+        own = [Check.of(rule) for rule in table.rules]
+        return own if table.per_load else [replace(each, of_whole_table=True) for each in own]
     if not isinstance(table, Silver):
         return [FILES]
     return [

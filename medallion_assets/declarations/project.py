@@ -47,6 +47,9 @@ class Project:
     def today(self) -> date:
         return datetime.now(ZoneInfo(self.timezone)).date()
 
+    def has_partition(self, day: date) -> bool:
+        return self.start <= day <= self.today()
+
     def below(self, tables: Iterable[Table]) -> list[Table]:
         """The tables and all that are made from them, in order."""
         found = set(tables)

@@ -37,12 +37,14 @@ class PythonLogic:
     Attributes:
         complete: It reads nothing that the digest leaves out, such as a file or a connection.
         names: The globals and attributes that its code, and that of its helpers, mentions.
+        texts: The strings among its constants and the values that it reads.
     """
 
     digest: str
     complete: bool
     reads_clock: bool
     names: frozenset[str]
+    texts: frozenset[str]
 
 
 def python_logic(value: object, *, surroundings: bool = True) -> PythonLogic:
@@ -59,6 +61,7 @@ def python_logic(value: object, *, surroundings: bool = True) -> PythonLogic:
         and not any(map(os.path.isfile, reader.texts)),
         reads_clock=bool(names & _CLOCK or libraries & {"time", "time.time"}),
         names=frozenset(names),
+        texts=frozenset(reader.texts),
     )
 
 

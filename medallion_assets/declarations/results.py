@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from medallion_assets.declarations.checks import Check
 from medallion_assets.declarations.rules import Action
+from medallion_assets.declarations.wording import counted
 
 Sample = Mapping[str, str | None]
 SAMPLE_SIZE = 5
@@ -42,7 +43,13 @@ class CheckResult:
     @property
     def summary(self) -> str:
         why = self.check.reason or f"expected {self.check.condition}"
-        return f"{self.check.name}: {why} ({self.failed:,} of {self.total:,})"
+        size = f"{self.failed:,} of {counted(self.total, self.check.unit)}"
+        return f"{self.check.name}: {why} ({size})"
+
+    @property
+    def worded_samples(self) -> list[Sample]:
+        labels = dict(self.check.labels)
+        return [{labels.get(name, name): v for name, v in each.items()} for each in self.samples]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +73,7 @@ class LoadReport:
     `shifts` are the changes to the counts of other dates, whose keys this load won or gave up.
     `outdated` are the table's load dates that remain judged under older rules.
     `used_consent` says that it went through only because its loss was accepted.
+    `held_back_by` is the table above whose block is the only cause of the `error`.
     """
 
     asset: str
@@ -76,6 +84,7 @@ class LoadReport:
     shifts: Mapping[date, Counts] = field(default_factory=dict)
     outdated: tuple[date, ...] = ()
     used_consent: bool = False
+    held_back_by: str | None = None
 
     @property
     def failures(self) -> list[CheckResult]:

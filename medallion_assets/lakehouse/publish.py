@@ -18,7 +18,7 @@ from pyspark.sql.types import AtomicType
 
 from medallion_assets.declarations.exact_json import exact_json
 from medallion_assets.declarations.names import LOAD_DATE, quoted
-from medallion_assets.errors import LoadError
+from medallion_assets.errors import ConflictError, LoadError
 from medallion_assets.lakehouse.snapshot import (
     FORMAT_VERSION,
     STATE_APPLICATION,
@@ -176,8 +176,8 @@ def _sole_writer(stored: Snapshot) -> Iterator[None]:
         raise
 
 
-def _overtaken(stored: Snapshot) -> LoadError:
-    return LoadError(
+def _overtaken(stored: Snapshot) -> ConflictError:
+    return ConflictError(
         f"{stored.asset}: another writer committed first, so this load published nothing there. "
         "Run it again."
     )

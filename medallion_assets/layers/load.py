@@ -2,12 +2,15 @@
 
 from datetime import date
 
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_random_exponential
+
 from medallion_assets.declarations.origin import declaring
 from medallion_assets.declarations.results import LoadReport
 from medallion_assets.declarations.tables import Bronze, Gold, Silver, Table
-from medallion_assets.errors import LoadError
+from medallion_assets.errors import ConflictError, LoadError
 from medallion_assets.layers.bronze.load import load_bronze
 from medallion_assets.layers.gold.load import load_gold
+from medallion_assets.layers.logic_marks import mark_logic
 from medallion_assets.layers.refusals import record_consent, require_nothing_lost
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.silver.load import load_silver
@@ -21,14 +24,27 @@ def load(table: Table, load_date: date, run: Run) -> list[LoadReport]:
     """
     validate([table], run)
     try:
-        with run.lakehouse.explained(), declaring(table.asset, table.origin):
-            require_nothing_lost(table, run)
-            if isinstance(table, Bronze):
-                record_consent(table, run)
-                return load_bronze(table, load_date, run)
-            if isinstance(table, Silver):
-                return load_silver(table, load_date, run)
-            assert isinstance(table, Gold)
-            return load_gold(table, load_date, run)
+        reports = _load(table, load_date, run)
     except LoadError as error:
         return [LoadReport(asset=table.asset, load_date=load_date, error=str(error))]
+    if table.upstream and not reports[0].held_back_by:
+        mark_logic(table, run)
+    return reports
+
+
+@retry(
+    retry=retry_if_exception_type(ConflictError),
+    wait=wait_random_exponential(max=20),
+    stop=stop_after_attempt(8),
+    reraise=True,
+)
+def _load(table: Table, load_date: date, run: Run) -> list[LoadReport]:
+    with run.lakehouse.explained(), declaring(table.asset, table.origin):
+        require_nothing_lost(table, run)
+        if isinstance(table, Bronze):
+            record_consent(table, run)
+            return load_bronze(table, load_date, run)
+        if isinstance(table, Silver):
+            return load_silver(table, load_date, run)
+        assert isinstance(table, Gold)
+        return load_gold(table, load_date, run)

@@ -1,9 +1,11 @@
-"""The tables that the lakehouse holds, whether or not anything declares them."""
+"""The tables and files that are there, whether or not anything declares them."""
 
 import json
 
+from medallion_assets.declarations.tables import Bronze
 from medallion_assets.errors import LoadError
 from medallion_assets.lakehouse.lakehouse import Lakehouse, private_folder
+from medallion_assets.landing.discovery import is_ignored, matches
 from medallion_assets.layers.run import Run
 
 LAYERS = ("bronze", "silver", "gold")
@@ -46,3 +48,10 @@ def require_no_rename(lakehouse: Lakehouse, *assets: str) -> None:
         raise LoadError(
             f"A rename did not finish. Run `medallion rename {rename[0]} {rename[1]}` again."
         )
+
+
+def unmatched_files(run: Run) -> list[str]:
+    """Landed files that no table takes."""
+    globs = [glob for t in run.project.tables if isinstance(t, Bronze) for glob in t.files]
+    landed = (entry.path for entry in run.landing.entries() if not is_ignored(entry.path))
+    return sorted(path for path in landed if not any(matches(glob, path) for glob in globs))

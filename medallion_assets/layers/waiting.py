@@ -1,9 +1,10 @@
 """What work is waiting, found from file listings, table state and the plans of users' functions."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import filterfalse
 from typing import NamedTuple
 
 from medallion_assets.declarations.tables import Bronze, Gold, Silver, Table
@@ -21,7 +22,7 @@ from medallion_assets.layers.gold.state import StoredGold
 from medallion_assets.layers.refusals import require_nothing_lost
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.silver.corrections import Lapsed
-from medallion_assets.layers.silver.planning import undelivered_dates
+from medallion_assets.layers.silver.planning import inputs_of, plan_load, undelivered_dates
 from medallion_assets.layers.silver.state import StoredSilver
 from medallion_assets.layers.sources import Sources
 
@@ -30,104 +31,140 @@ from medallion_assets.layers.sources import Sources
 class Waiting:
     """
     Attributes:
-        dates: For each load date, the tables that have work on it.
+        dates: For each load date, the tables that a run should load. Those that fail are among
+            them, so that the run says why.
+        unloaded: For each table, the load dates of its own work that no load has come to yet.
         files: The files that bronze has yet to read, by the load date that will take them.
         unmatched: Bronze tables whose pattern has never matched a file.
         outdated: For a silver table, the load dates that were judged under older rules.
         lapsed: For a silver table, the corrections that apply to no row.
-        bad_files: For a bronze table, what is wrong with each file that cannot be used.
+        bad_files: For a bronze table, by load date and path, why a file cannot be used.
+        refused: For a silver table, the files that it could not use, even those that are gone.
         stopped: Why a table cannot load on any date.
+        loaded: The load dates that a table has taken, with rows or without.
+        changed_since_block: A table's blocked dates whose rows or rules are no longer the same.
         newest: The newest load date that any table has.
     """
 
     dates: defaultdict[date, set[Table]] = field(default_factory=lambda: defaultdict(set))
+    unloaded: dict[Table, set[date]] = field(default_factory=dict)
     files: defaultdict[date, list[UnreadFile]] = field(default_factory=lambda: defaultdict(list))
     unmatched: list[Bronze] = field(default_factory=list)
     outdated: dict[Table, list[date]] = field(default_factory=dict)
     lapsed: dict[Table, list[Lapsed]] = field(default_factory=dict)
-    bad_files: dict[Table, list[str]] = field(default_factory=dict)
-    stopped: dict[Table, str] = field(default_factory=dict)
+    bad_files: dict[Table, dict[date | None, dict[str, str]]] = field(default_factory=dict)
+    refused: dict[Table, list[str]] = field(default_factory=dict)
+    stopped: dict[Table, LoadError] = field(default_factory=dict)
+    loaded: dict[Table, set[date]] = field(default_factory=dict)
+    changed_since_block: dict[Table, set[date]] = field(default_factory=dict)
     newest: date | None = None
 
 
 class _Work(NamedTuple):
-    """`any_date` says that there is work which a load of any date would do."""
+    """Among the dates, None stands for what a load of any date would do.
 
-    dates: set[date]
-    any_date: bool
+    Attributes:
+        due: The dates that have something new.
+        failing: Those that would only fail again.
+        lagging: Those that a load of any date would bring up to date.
+    """
+
+    due: Set[date | None] = frozenset()
+    failing: Set[date | None] = frozenset()
+    lagging: Set[date] = frozenset()
     delivered: Iterable[date] = ()
 
 
-def find_waiting(tables: Iterable[Table], run: Run) -> Waiting:
+IsUnchanged = Callable[[UnreadFile], bool]
+
+
+def find_waiting(
+    tables: Iterable[Table], run: Run, is_unchanged: IsUnchanged = lambda file: False
+) -> Waiting:
     """Dates after today wait too, but cannot be run yet."""
     waiting, start, today = Waiting(), run.project.start, run.project.today()
-    delivered: set[date] = set()
-    undated: list[Table] = []
+    works: dict[Table, _Work] = {}
     for table in tables:
         try:
-            work = _work(table, run, waiting)
+            works[table] = _work(table, run, waiting, is_unchanged)
         except LoadError as error:
-            waiting.stopped[table] = str(error)
-            work = _Work(set(), any_date=True)  # so that a run fails, and says why
-        delivered.update(day for day in work.delivered if start <= day <= today)
-        for day in work.dates:
-            if day >= start:
-                waiting.dates[day].add(table)
-        if work.any_date or any(day < start for day in work.dates):
-            undated.append(table)
+            waiting.stopped[table] = error
+            works[table] = _Work(failing={None})
+        waiting.loaded[table] = set(works[table].delivered)
 
-    waiting.newest = max(delivered, default=None)
-    due = [day for day in waiting.dates if day <= today]
-    for table in undated:
-        waiting.dates[max(due or delivered, default=today)].add(table)
+    def latest(dates: Iterable[date | None]) -> date | None:
+        return max((day for day in dates if day and start <= day <= today), default=None)
+
+    waiting.newest = latest(day for days in waiting.loaded.values() for day in days)
+    last_due = latest(day for work in works.values() for day in work.due | work.failing)
+
+    def runnable(dates: Set[date | None]) -> set[date]:
+        return {d if d and d >= start else last_due or waiting.newest or today for d in dates}
+
+    for table, work in works.items():
+        waiting.unloaded[table] = runnable(work.due) | work.lagging
+        for day in runnable(work.due | work.failing):
+            waiting.dates[day].add(table)
     return waiting
 
 
-def _work(table: Table, run: Run, waiting: Waiting) -> _Work:
+def _work(table: Table, run: Run, waiting: Waiting, is_unchanged: IsUnchanged) -> _Work:
     with run.lakehouse.explained():
-        # Its files wait even if it is refused, so that the sensor starts a run that says why.
-        work = _bronze_work(table, run, waiting) if isinstance(table, Bronze) else None
+        # Its files are listed even if it is refused.
+        bronze = isinstance(table, Bronze) and _bronze_work(table, run, waiting, is_unchanged)
         require_nothing_lost(table, run)
-        if work:
-            return work
+        if bronze:
+            return bronze
         if isinstance(table, Silver):
             return _silver_work(StoredSilver(table, run), waiting)
         assert isinstance(table, Gold)
-        gold = StoredGold(table, run, Sources(run))
-        stale = gold.first_input.exists and (
-            gold.inputs_changed() or (not run.engine_free and gold.logic_changed())
-        )
-        return _Work(set(gold.blocks.read()), stale, gold.first_input.rows)
+        return _gold_work(StoredGold(table, run, Sources(run)), run, waiting)
 
 
-def _bronze_work(table: Bronze, run: Run, waiting: Waiting) -> _Work:
+def _bronze_work(table: Bronze, run: Run, waiting: Waiting, is_unchanged: IsUnchanged) -> _Work:
     ledger, today = Ledger.of(run.lakehouse.open(table.asset)), run.project.today()
     landed = landed_files(table, ledger, run)
     if not landed and not any(matches(g, path) for path in ledger.latest for g in table.files):
         waiting.unmatched.append(table)
-    problems = file_problems(table, landed, ledger, run)
-    waiting.bad_files[table] = [each for found in problems.values() for each in found.values()]
-    dates = set(filter(None, problems))
-    for file in unread_files(table, landed, ledger, run):
+    waiting.bad_files[table] = file_problems(table, landed, ledger, run)
+    due: set[date | None] = {None} if misdated(table, ledger) else set()
+    for file in filterfalse(is_unchanged, unread_files(table, landed, ledger, run)):
         day = file.load_date or today
         waiting.files[day if day >= run.project.start else today].append(file)
-        dates.add(day)
-    # A file that belongs to no load is worth a run too, whose `files` check names it.
-    for stray in (file for file in landed if file.problem):
-        waiting.files[today].append(UnreadFile(table, stray.entry, None))
-    return _Work(dates, None in problems or bool(misdated(table, ledger)), ledger.by_date)
+        due.add(day)
+    return _Work(due, waiting.bad_files[table].keys(), delivered=ledger.by_date)
 
 
 def _silver_work(stored: StoredSilver, waiting: Waiting) -> _Work:
-    blocked = stored.blocks.read().keys()
+    table, blocks = stored.table, stored.blocks.read()
+    waiting.changed_since_block[table] = {
+        day
+        for day, block in blocks.items()
+        if block.inputs != inputs_of(stored, day, plan_load(stored, [day]))
+    }
     # A blocked date needs mending, and is then judged under today's rules anyway.
-    if outdated := [day for day in stored.outdated_dates() if day not in blocked]:
-        waiting.outdated[stored.table] = outdated
+    if outdated := [day for day in stored.outdated_dates() if day not in blocks]:
+        waiting.outdated[table] = outdated
     if stored.corrections.history:
         live = {*stored.feed.select_all().live, *stored.state.live}
-        waiting.lapsed[stored.table] = stored.corrections.lapsed(stored.known(live))
-    return _Work(
-        undelivered_dates(stored) | blocked | stored.torn_dates(blocked),
-        stored.silver.exists and (stored.reshaped or stored.parents != stored.state.parents),
-        stored.state.loads,
+        waiting.lapsed[table] = stored.corrections.lapsed(stored.known(live))
+    loads = stored.state.loads
+    refused = stored.known(each for load in loads.values() for each in load.unusable)
+    waiting.refused[table] = sorted({each.path for each in refused})
+    due: set[date | None] = {*undelivered_dates(stored), *stored.torn_dates(blocks)}
+    if stored.silver.exists and (stored.reshaped or stored.parents != stored.state.parents):
+        due.add(None)
+    return _Work(due - blocks.keys(), blocks.keys(), delivered=loads)
+
+
+def _gold_work(stored: StoredGold, run: Run, waiting: Waiting) -> _Work:
+    blocks, delivered = stored.blocks.read(), stored.first_input.rows
+    lagging = delivered.keys() & stored.changed_dates()
+    if blocks:  # a load of any of them brings the whole table up to date
+        now = stored.inputs_version()
+        waiting.changed_since_block[stored.table] = {d for d in blocks if blocks[d].inputs != now}
+        return _Work(failing=blocks.keys(), lagging=lagging, delivered=delivered)
+    stale = stored.first_input.exists and (
+        stored.inputs_changed() or (not run.engine_free and stored.logic_changed())
     )
+    return _Work({None} if stale else set(), lagging=lagging, delivered=delivered)

@@ -1,18 +1,22 @@
-"""What to tell a webhook: each failed check, once."""
+"""What to tell a webhook: each failed check, and each load that an error stopped, once."""
 
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from html import escape
 from urllib.parse import quote
 
 from medallion_assets.declarations.results import CheckResult, LoadReport, Outcome
+from medallion_assets.declarations.versions import fingerprint
 from medallion_assets.lakehouse.lakehouse import private_folder
+from medallion_assets.layers.health.tables import TableHealth, find_health
 from medallion_assets.layers.run import Run
 from medallion_assets.orchestration import outbox
 
 _WEBHOOK = "MEDALLION_ALERT_WEBHOOK"
+_ERROR = "(error)"  # no rule can have this name
 _OUTCOMES = {"error": {Outcome.FAILED}, "warn": {Outcome.FAILED, Outcome.WARNED}}
 
 
@@ -32,6 +36,9 @@ class Alerts:
             with _only_warning(warn):
                 _keep_new(report, _OUTCOMES.get(severity, _OUTCOMES["error"]), run)
         self.send_pending(run, warn)
+
+    def are_pending(self, run: Run) -> bool:
+        return bool(os.environ.get(_WEBHOOK) and outbox.kept(run.lakehouse))
 
     def send_pending(self, run: Run, warn: Callable[[str], None]) -> None:
         """Sends the alerts that are kept, whichever table or process they came from."""
@@ -55,41 +62,52 @@ def _only_warning(warn: Callable[[str], None]) -> Iterator[None]:
 
 
 def _keep_new(report: LoadReport, outcomes: set[Outcome], run: Run) -> None:
-    """A failure is new unless the check's last result on that load date had the same counts."""
-    if not report.results:
+    """A failure is new unless the last load of that date had the same counts, or the same error."""
+    if report.held_back_by:  # the table above it has had its alert
         return
     root, folder = run.lakehouse.root, f"{private_folder(report.asset)}/alerts"
     path = f"{folder}/{report.load_date}.json"
     with run.lakehouse.lock(f"{report.asset}/alerts"):
-        sent: dict[str, list[int]] = {}
+        sent: dict[str, object] = {}
         with suppress(FileNotFoundError, ValueError):  # damage costs a repeated alert, no more
             sent = json.loads(root.read(path))
-        before = dict(sent)
-        for result in report.results:
-            name, counts = result.check.name, [result.failed, result.total]
-            if result.outcome not in outcomes:
-                sent.pop(name, None)
-            elif sent.get(name) != counts:
-                outbox.keep(_message(report, result, run.id), run.lakehouse)
-                sent[name] = counts
-        if sent != before:
-            root.write(path, json.dumps(sent).encode())
+        judged = {_ERROR, *(result.check.name for result in report.results)}
+        now = {name: mark for name, mark in sent.items() if name not in judged}
+        broken = {each.check.name: each for each in report.results if each.outcome in outcomes}
+        now |= {name: [each.failed, each.total] for name, each in broken.items()}
+        if report.error and not report.results:
+            now[_ERROR] = fingerprint(report.error)
+        if new := [name for name in now if now[name] != sent.get(name)]:
+            table = next(each for each in run.project.tables if each.asset == report.asset)
+            own = find_health(replace(run, engine_free=True, full_refresh=False), [table])
+            for name in new:
+                message = _message(report, broken.get(name), own.tables[table], run.id)
+                outbox.keep(message, run.lakehouse)
+        if now != sent:
+            root.write(path, json.dumps(now).encode())
 
 
-def _message(report: LoadReport, result: CheckResult, run_id: str) -> dict[str, object]:
+def _message(
+    report: LoadReport, result: CheckResult | None, health: TableHealth, run_id: str
+) -> dict[str, object]:
+    """With no `result`, it is of an error, whose text may quote a row and so stays in the run."""
     dagster = os.environ.get("MEDALLION_DAGSTER_URL") or "http://127.0.0.1:3000"
     link = f"{dagster.rstrip('/')}/runs/{quote(run_id)}"
-    # Slack reads <...> as a link or a mention unless it is escaped.
-    text = escape(f"{report.asset} {result.outcome} on {report.load_date}. {result.summary}", False)
+    outcome = result.outcome if result else Outcome.FAILED
+    held = [table.asset for table in health.holds_back]
+    text = f"{report.asset} {outcome} on {report.load_date}. "
+    text += f"{result.summary}." if result else "An error stopped the load."
+    text += f" Held back: {', '.join(held)}." if held else ""
+    counts = ("total", "passed", "failed", "dropped")
     return {
-        "text": f"{text} <{link}|Open the run>",
+        # Slack reads <...> as a link or a mention unless it is escaped.
+        "text": f"{escape(text, quote=False)} <{link}|Open the run>",
         "table": report.asset,
         "load_date": report.load_date.isoformat(),
-        "rule": result.check.name,
-        "outcome": result.outcome,
-        "total": result.total,
-        "passed": result.passed,
-        "failed": result.failed,
-        "dropped": result.dropped,
+        "state": health.load_dates.get(report.load_date, health.state),
+        "holds_back": held,
+        "rule": result and result.check.name,
+        "outcome": outcome,
+        **{name: getattr(result, name, 0) for name in counts},
         "run_url": link,
     }

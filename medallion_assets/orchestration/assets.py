@@ -1,26 +1,35 @@
 """Each declared table as a Dagster asset, with its quarantine and its checks."""
 
-from collections.abc import Callable, Iterator, Mapping
-from datetime import timedelta
+from collections.abc import Iterator, Mapping
+from datetime import date, timedelta
 from typing import Any
 
 import dagster as dg
 
-from medallion_assets.declarations.results import LoadReport
-from medallion_assets.declarations.tables import Bronze, Silver, Table
-from medallion_assets.layers.bronze.files_check import check_files
-from medallion_assets.layers.load import load
+from medallion_assets.declarations.results import CheckResult, LoadReport
+from medallion_assets.declarations.tables import Bronze, Table
+from medallion_assets.layers.health.tables import find_health
 from medallion_assets.layers.run import Run
-from medallion_assets.layers.sensitive import doubtful_headings
 from medallion_assets.layers.validate import validate
-from medallion_assets.orchestration.metadata import check_fields, table_metadata
+from medallion_assets.orchestration.internals import log_evaluations
+from medallion_assets.orchestration.loader import Loader
+from medallion_assets.orchestration.metadata import Materializations, check_fields
+from medallion_assets.orchestration.recording import (
+    attempt_files_check,
+    attempt_load,
+    log_reports,
+)
+from medallion_assets.orchestration.restating import restate
 from medallion_assets.orchestration.runtime import (
     RESOURCE,
+    RESOURCES,
     Runtime,
     asset_key,
     failure,
+    keys_of,
     load_date_of,
     plain_failures,
+    with_ways_out,
 )
 from medallion_assets.orchestration.specs import Partitions, asset_specs, check_specs
 
@@ -32,26 +41,20 @@ def table_assets(
         name=f"{table.layer}__{table.name}",
         specs=asset_specs(table, partitions, fresh_for, groups),
         check_specs=[] if isinstance(table, Bronze) else check_specs(table, partitions),
-        required_resource_keys={RESOURCE},
+        required_resource_keys=RESOURCES,
         can_subset=True,
+        pool=f"medallion_{table.layer}_{table.name}",
     )
     def load_table(context: dg.AssetExecutionContext) -> Iterator[Any]:
-        runtime: Runtime = getattr(context.resources, RESOURCE)
-        run = runtime.run_of(context.run)
         with plain_failures():
-            validate(_selected_below(table, context, run), run)
-            reports = load(table, load_date_of(context.run), run)
-        for report in reports:
-            runtime.announce(report)
-        runtime.alerts.send(reports, run, context.log.warning)
-        yield from _events(table, reports, context, run)
-        if outdated := reports[0].outdated:
-            context.log.warning(
-                f"{len(outdated)} load date(s) of {table.asset} were judged under older rules. "
-                "The job replay_table applies today's."
-            )
-        if reports[0].error:
-            raise failure(f"{table.asset} was not changed. {reports[0].error}")
+            if day := load_date_of(context.run):
+                yield from _load(table, day, context.op_execution_context)
+            elif context.selected_asset_keys:
+                raise failure(
+                    "Choose a partition, or launch the job load_waiting, which needs none."
+                )
+            else:
+                _check_all_dates(table, context.op_execution_context)
 
     return load_table
 
@@ -62,64 +65,87 @@ def files_check(table: Bronze, partitions: Partitions) -> dg.AssetChecksDefiniti
     @dg.multi_asset_check(
         name=f"bronze__{table.name}__files",
         specs=check_specs(table, partitions),
-        required_resource_keys={RESOURCE},
+        required_resource_keys=RESOURCES,
+        can_subset=True,
     )
     def check(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
-        runtime: Runtime = getattr(context.resources, RESOURCE)
-        run = runtime.run_of(context.run)
         with plain_failures():
-            report = check_files(table, load_date_of(context.run), run)
-        runtime.announce(report)
-        runtime.alerts.send([report], run, context.log.warning)
-        yield dg.AssetCheckResult(**check_fields(report.results[0], report))
-        if report.error:
-            raise failure(report.error)
+            if day := load_date_of(context.run):
+                run = _run_of(context.op_execution_context)
+                report = attempt_files_check(table, day, run)
+                yield from _results(table, report, context.op_execution_context)
+                _conclude(table, [report], context.op_execution_context, run)
+            else:
+                _check_all_dates(table, context.op_execution_context)
 
     return check
 
 
-def _selected_below(table: Table, context: dg.AssetExecutionContext, run: Run) -> list[Table]:
-    """A slip in any of these should stop the run before `table` is written."""
-    selected = context.job_def.asset_layer.selected_asset_keys
-    return [each for each in run.project.below([table]) if asset_key(each.asset) in selected]
+def _run_of(context: dg.OpExecutionContext) -> Run:
+    runtime: Runtime = getattr(context.resources, RESOURCE)
+    return runtime.run_of(context.run)
 
 
-def _events(
-    table: Table, reports: list[LoadReport], context: dg.AssetExecutionContext, run: Run
-) -> Iterator[Any]:
-    """An op may yield only what was selected, for its own partition. The rest is logged."""
-    written = {asset for report in reports for asset in _written(table, report)}
-    # A full refresh that is blocked leaves a damaged quarantine as it was.
-    stored = {asset: run.lakehouse.open(asset, rebuilding=run.full_refresh) for asset in written}
-    log: Callable[[Any], None] = context.op_execution_context.log_event
-    unlisted: set[str] = set()
-    if isinstance(table, Bronze) and stored:
-        unlisted = doubtful_headings(table, stored[table.asset], run)
-    first, last = run.project.start, max(run.project.today(), reports[0].load_date)
-    for report in (each for each in reports if first <= each.load_date <= last):  # has a partition
-        own = report is reports[0]
-        partition = report.load_date.isoformat()
-        for asset in _written(table, report):
-            key, metadata = asset_key(asset), table_metadata(stored[asset], report, unlisted)
-            if own and key in context.selected_asset_keys:
-                yield dg.MaterializeResult(asset_key=key, metadata=metadata)
-            else:
-                log(dg.AssetMaterialization(key, partition=partition, metadata=metadata))
-        key = asset_key(table.asset)
-        for result in report.results:
-            if dg.AssetCheckKey(key, result.check.name) not in context.selected_asset_check_keys:
-                continue
-            if own:
-                yield dg.AssetCheckResult(asset_key=key, **check_fields(result, report))
-            else:
-                log(
-                    dg.AssetCheckEvaluation(
-                        key, partition=partition, **check_fields(result, report)
-                    )
-                )
+def _load(table: Table, day: date, context: dg.OpExecutionContext) -> Iterator[Any]:
+    run, selected = _run_of(context), context.job_def.asset_layer.selected_asset_keys
+    # A mistake in any table below should stop the run before this one is written.
+    below = [each for each in run.project.below([table]) if asset_key(each.asset) in selected]
+    validate([table, *below], run)
+    own, *others = reports = attempt_load(table, day, run)
+    log_reports(table, others, context, run)
+    for each in Materializations(table, run).of_report(own):
+        if each.asset_key in context.selected_asset_keys:
+            yield dg.MaterializeResult(asset_key=each.asset_key, metadata=each.metadata)
+        else:  # an op may yield only what was selected
+            context.log_event(each)
+    yield from _results(table, own, context)
+    if own.outdated:
+        context.log.warning(_under_older_rules(table, len(own.outdated)))
+    _conclude(table, reports, context, run)
 
 
-def _written(table: Table, report: LoadReport) -> list[str]:
-    if not report.error:
-        return list(filter(None, (table.asset, table.quarantine)))
-    return [table.quarantine] if isinstance(table, Silver) and report.results else []
+def _results(
+    table: Table, report: LoadReport, context: dg.OpExecutionContext
+) -> Iterator[dg.AssetCheckResult]:
+    key = asset_key(table.asset)
+    for result in report.results:
+        if dg.AssetCheckKey(key, result.check.name) in context.selected_asset_check_keys:
+            yield dg.AssetCheckResult(
+                asset_key=key, **check_fields(table, result, report.load_date)
+            )
+
+
+def _conclude(
+    table: Table, reports: list[LoadReport], context: dg.OpExecutionContext, run: Run
+) -> None:
+    runtime: Runtime = getattr(context.resources, RESOURCE)
+    runtime.alerts.send(reports, run, context.log.warning)
+    if reports[0].results or not isinstance(table, Bronze):  # or else its check is still to come
+        restate([table], run, context, if_in_doubt=True)
+    if error := reports[0].error:
+        unchanged = "" if isinstance(table, Bronze) else f"{table.asset} was not changed. "
+        raise failure(with_ways_out(unchanged + error, [table], run))
+
+
+def _check_all_dates(table: Table, context: dg.OpExecutionContext) -> None:
+    """With no partition: loads what waits in the table, and gives each check's worst result."""
+    with Loader.in_job(context) as loader:
+        loader.catch_up(set(keys_of([table])))
+        health, key = find_health(loader.run, [table]), asset_key(table.asset)
+        if outdated := health.waiting.outdated.get(table):
+            context.log.warning(_under_older_rules(table, len(outdated)))
+        for each in health.checks()[table]:
+            selected = dg.AssetCheckKey(key, each.check.name) in context.selected_asset_check_keys
+            if selected and each.results:
+                counts = zip(*((r.total, r.failed, r.dropped) for r in each.results), strict=True)
+                total, failed, dropped = map(sum, counts)
+                whole = CheckResult(each.check, total, failed, dropped)
+                fields = check_fields(table, whole, None, each.outcome)
+                log_evaluations(context, key, None, [fields])  # a yield needs a partition
+
+
+def _under_older_rules(table: Table, dates: int) -> str:
+    return (
+        f"{dates} load date(s) of {table.asset} were judged under older rules. "
+        "The job replay_table applies today's."
+    )

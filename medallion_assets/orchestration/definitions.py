@@ -13,16 +13,23 @@ from medallion_assets.declarations.groups import asset_groups
 from medallion_assets.declarations.project import Project
 from medallion_assets.declarations.tables import Bronze, Table
 from medallion_assets.landing.download import Download
-from medallion_assets.orchestration.action_jobs import fix_rows, forget_file, replay_table
+from medallion_assets.orchestration.action_jobs import (
+    fix_rows,
+    forget_file,
+    load_waiting,
+    replay_table,
+)
 from medallion_assets.orchestration.assets import files_check, table_assets
 from medallion_assets.orchestration.automation import daily_schedule, new_files_sensor
 from medallion_assets.orchestration.downloads import download_definitions
+from medallion_assets.orchestration.internals import InProcessWhenAlone
 from medallion_assets.orchestration.io_manager import IO_MANAGER, tables_io_manager
 from medallion_assets.orchestration.jobs import gold_jobs, load_all_job
+from medallion_assets.orchestration.liveness import heartbeat
 from medallion_assets.orchestration.maintenance import maintain_tables, weekly_maintenance
 from medallion_assets.orchestration.reports import report_assets, reports_job
 from medallion_assets.orchestration.reports_sensor import reports_sensor
-from medallion_assets.orchestration.runtime import RESOURCE, Runtime
+from medallion_assets.orchestration.runtime import HEARTBEAT, RESOURCE, Runtime
 from medallion_assets.orchestration.specs import daily_partitions
 from medallion_assets.orchestration.storage_config import storage_variables
 
@@ -64,16 +71,16 @@ def build_definitions(
     # Dagster warns of partitioned checks whenever it copies one; the pinned version covers that.
     warnings.filterwarnings("ignore", ".*partitions_def.*AssetCheckSpec", dg.PreviewWarning)
     bronzes = [table for table in project.tables if isinstance(table, Bronze)]
-    load_all = load_all_job(project)
     download_jobs, download_schedules = download_definitions(list(downloads), project)
     groups = asset_groups(project)
     assets = [table_assets(table, partitions, fresh_for, groups) for table in project.tables]
     build_reports = reports_job()
-    definitions: dg.Definitions = dg.Definitions(
+    definitions: dg.Definitions = InProcessWhenAlone(
         assets=assets + report_assets(project, groups),
         asset_checks=[files_check(table, partitions) for table in bronzes],
         jobs=[
-            load_all,
+            load_waiting,
+            load_all_job(project),
             *gold_jobs(project),
             *download_jobs,
             fix_rows,
@@ -82,14 +89,19 @@ def build_definitions(
             build_reports,
             maintain_tables,
         ],
-        sensors=[new_files_sensor(project, load_all), reports_sensor(project, build_reports)],
+        sensors=[
+            new_files_sensor(project, load_waiting.name),
+            reports_sensor(project, build_reports),
+        ],
         schedules=[
-            daily_schedule(project, load_all, schedule),
+            daily_schedule(project, load_waiting.name, schedule),
             weekly_maintenance(project),
             *download_schedules,
         ],
-        resources={RESOURCE: Runtime(project, lambda: definitions), IO_MANAGER: tables_io_manager},
-        # A process for each step would start an engine for each step.
-        executor=dg.in_process_executor,
+        resources={
+            RESOURCE: Runtime(project, lambda: definitions),
+            HEARTBEAT: heartbeat,
+            IO_MANAGER: tables_io_manager,
+        },
     )
     return definitions

@@ -15,8 +15,8 @@ from medallion_assets.landing.download import Download, host_of
 from medallion_assets.layers.bronze import bad_downloads
 from medallion_assets.layers.bronze.downloads import clear_earlier, land
 from medallion_assets.layers.run import Run
-from medallion_assets.orchestration.catch_up import catch_up_below
-from medallion_assets.orchestration.runtime import RESOURCE, plain_failures
+from medallion_assets.orchestration.loader import Loader
+from medallion_assets.orchestration.runtime import RESOURCES, our_job, plain_failures
 
 
 class DownloadConfig(dg.Config):
@@ -60,7 +60,7 @@ def _check(downloads: Sequence[Download], project: Project) -> None:
 
 
 def _job(download: Download, project: Project) -> dg.JobDefinition:
-    @dg.op(name=f"fetch_{download.name}", required_resource_keys={RESOURCE})
+    @dg.op(name=f"fetch_{download.name}", required_resource_keys=RESOURCES)
     def fetch_and_load(context: dg.OpExecutionContext, config: DownloadConfig) -> None:
         # httpx is slow to import, and no other job needs it.
         from medallion_assets.landing.fetch import fetch
@@ -73,7 +73,8 @@ def _job(download: Download, project: Project) -> dg.JobDefinition:
             fetch(url, file, download.limits, context.log.warning)
             size, path = file.stat().st_size, _land(download, file, run, context.log.warning)
         context.log.info(f"Landed {path}." if path else "The file equals the last download.")
-        catch_up_below([download.table], context)
+        with Loader.in_job(context) as loader:
+            loader.catch_up(loader.graph.downstream([download.table]))
         with plain_failures():
             # To a load, a file that holds no table may be one of no rows.
             if faults := bad_downloads.unusable_downloads(download, run):
@@ -83,7 +84,7 @@ def _job(download: Download, project: Project) -> dg.JobDefinition:
             {"host": host_of(url), "bytes": size, "landed": path, "cleared": cleared}
         )
 
-    @dg.job(
+    @our_job(
         name=download.job_name,
         description=f"Downloads a file for {download.table.asset}, and loads it.",
     )

@@ -2,22 +2,20 @@
 
 from typing import Any
 
-import dagster as dg
-
 from medallion_assets.declarations.project import Project, with_upstream
 from medallion_assets.declarations.tables import Gold
-from medallion_assets.orchestration.runtime import keys_of
+from medallion_assets.orchestration.runtime import keys_of, our_asset_job
 
 
 def load_all_job(project: Project) -> Any:
-    return dg.define_asset_job(
+    return our_asset_job(
         "load_all", selection=keys_of(project.tables), description="Loads every table."
     )
 
 
 def gold_jobs(project: Project) -> list[Any]:
     return [
-        dg.define_asset_job(
+        our_asset_job(
             f"{table.name}_job",
             selection=keys_of(with_upstream([table])),
             description=f"Loads {table.asset} and all that it is made from.",

@@ -5,7 +5,13 @@ from pydantic import Field
 
 from medallion_assets.declarations.project import Project
 from medallion_assets.layers.maintain import maintain, require_no_errors
-from medallion_assets.orchestration.runtime import RESOURCE, Runtime, plain_failures
+from medallion_assets.orchestration.runtime import (
+    RESOURCE,
+    RESOURCES,
+    Runtime,
+    our_job,
+    plain_failures,
+)
 
 
 class MaintainConfig(dg.Config):
@@ -17,7 +23,7 @@ class MaintainConfig(dg.Config):
     )
 
 
-@dg.op(name="maintain", required_resource_keys={RESOURCE})
+@dg.op(name="maintain", required_resource_keys=RESOURCES)
 def _maintain(context: dg.OpExecutionContext, config: MaintainConfig) -> None:
     runtime: Runtime = getattr(context.resources, RESOURCE)
     with plain_failures():
@@ -27,7 +33,7 @@ def _maintain(context: dg.OpExecutionContext, config: MaintainConfig) -> None:
         require_no_errors(done)
 
 
-@dg.job(description="Compacts, checkpoints and vacuums every table.")
+@our_job(description="Compacts, checkpoints and vacuums every table.")
 def maintain_tables() -> None:
     _maintain()
 

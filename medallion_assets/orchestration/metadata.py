@@ -1,43 +1,79 @@
-"""Load reports as Dagster metadata."""
+"""Tables and check results as Dagster's metadata."""
 
-from collections.abc import Container
+from collections.abc import Iterator
 from dataclasses import asdict
+from datetime import date
 from typing import Any
 
 import dagster as dg
 
 from medallion_assets.declarations.results import CheckResult, LoadReport, Outcome
 from medallion_assets.declarations.rules import Action
+from medallion_assets.declarations.tables import Bronze, Silver, Table
 from medallion_assets.lakehouse.snapshot import Snapshot
-from medallion_assets.layers.failures import listing_command
+from medallion_assets.layers.health.checks import listing_command
+from medallion_assets.layers.run import Run
+from medallion_assets.layers.sensitive import doubtful_headings
+from medallion_assets.orchestration.runtime import asset_key
 
 
-def table_metadata(
-    stored: Snapshot, report: LoadReport, unlisted: Container[str]
+class Materializations:
+    """Those of one table and its quarantine, as they are stored now."""
+
+    def __init__(self, table: Table, run: Run) -> None:
+        self._table = table
+        self._run = run
+        self._opened: dict[str, tuple[Snapshot, dict[str, Any]]] = {}
+
+    def of_report(self, report: LoadReport) -> Iterator[dg.AssetMaterialization]:
+        """A blocked silver load writes only its quarantine."""
+        table = self._table
+        if not report.error:
+            displaced = sum(max(shift.superseded, 0) for shift in report.shifts.values())
+            remarks = {
+                "superseded_on_other_dates": displaced,
+                "dates_under_older_rules": len(report.outdated),
+            }
+            counts = asdict(report.counts) | {name: n for name, n in remarks.items() if n}
+            yield self.of(table.asset, report.load_date, **counts)
+        if table.quarantine and (
+            not report.error or (isinstance(table, Silver) and report.results)
+        ):
+            yield self.of(table.quarantine, report.load_date)
+
+    def of(self, asset: str, day: date, **counts: int) -> dg.AssetMaterialization:
+        if asset not in self._opened:
+            # A full refresh that is blocked leaves a damaged quarantine as it was.
+            stored = self._run.lakehouse.open(asset, rebuilding=self._run.full_refresh)
+            self._opened[asset] = stored, self._of_whole_table(stored)
+        stored, whole = self._opened[asset]
+        metadata = {**whole, "dagster/partition_row_count": stored.rows[day], **counts}
+        return dg.AssetMaterialization(asset_key(asset), partition=str(day), metadata=metadata)
+
+    def _of_whole_table(self, stored: Snapshot) -> dict[str, Any]:
+        table, unlisted = self._table, set[str]()
+        if isinstance(table, Bronze):
+            unlisted = doubtful_headings(table, stored, self._run)
+        columns = [
+            dg.TableColumn(field.name, field.dataType.simpleString())
+            for field in stored.schema
+            if field.name not in unlisted
+        ]
+        return {
+            "dagster/row_count": stored.rows.total(),
+            "dagster/column_schema": dg.TableSchema(columns),
+            "dagster/uri": stored.lakehouse.root.url(stored.asset),
+        }
+
+
+def check_fields(
+    table: Table, result: CheckResult, day: date | None, outcome: str | None = None
 ) -> dict[str, Any]:
-    columns = [
-        dg.TableColumn(field.name, field.dataType.simpleString())
-        for field in stored.schema
-        if field.name not in unlisted
-    ]
-    displaced = sum(max(shift.superseded, 0) for shift in report.shifts.values())
-    remarks = {
-        "superseded_on_other_dates": displaced,
-        "dates_under_older_rules": len(report.outdated),
-    }
-    counts = asdict(report.counts) | {name: count for name, count in remarks.items() if count}
-    return {
-        "dagster/row_count": stored.rows.total(),
-        "dagster/partition_row_count": stored.rows[report.load_date],
-        "dagster/column_schema": dg.TableSchema(columns),
-        "dagster/uri": stored.lakehouse.root.url(stored.asset),
-        **(counts if stored.asset == report.asset else {}),
-    }
+    """The arguments that a check's result and its evaluation share.
 
-
-def check_fields(result: CheckResult, report: LoadReport) -> dict[str, Any]:
-    """The arguments that a check's result and its evaluation share."""
-    passed = result.outcome == Outcome.PASSED
+    A stored result brings its `outcome`, since the tolerance that it was judged by may be gone.
+    """
+    passed = (outcome or result.outcome) == Outcome.PASSED
     metadata: dict[str, Any] = {
         "condition": result.check.condition,
         "action": str(result.check.action),
@@ -46,12 +82,12 @@ def check_fields(result: CheckResult, report: LoadReport) -> dict[str, Any]:
         "failed": result.failed,
         "dropped": result.dropped,
     }
-    if result.samples:
+    if samples := result.worded_samples:
         metadata["sample_rows"] = dg.MetadataValue.table(
-            [dg.TableRecord(dict(sample)) for sample in result.samples],
-            dg.TableSchema([dg.TableColumn(name) for name in result.samples[0]]),
+            [dg.TableRecord(dict(sample)) for sample in samples],
+            dg.TableSchema([dg.TableColumn(name) for name in samples[0]]),
         )
-    if command := listing_command(report, result):
+    if result.failed and (command := listing_command(table, result.check, day)):
         metadata["list_the_rows"] = command
     blocking = result.check.action == Action.FAIL
     return {

@@ -37,12 +37,12 @@ class Sender:
     def send_kept(self, lakehouse: Lakehouse) -> str | None:
         """Oldest first. Returns why some are still kept, if any are."""
         root = lakehouse.root
-        if not _kept(lakehouse):
+        if not kept(lakehouse):
             return None
         if time.monotonic() < self._rests_until:
             return self._failure
         with lakehouse.lock(_NAME):
-            for path in _kept(lakehouse):
+            for path in kept(lakehouse):
                 try:
                     self._post(root.read(path))
                 except (PassingError, RefusedError) as error:
@@ -89,7 +89,7 @@ class Sender:
             raise kind(f"the server answered {status}.")
 
 
-def _kept(lakehouse: Lakehouse) -> list[str]:
+def kept(lakehouse: Lakehouse) -> list[str]:
     """A file that is still being written ends otherwise."""
     return sorted(e.path for e in lakehouse.root.entries(_FOLDER) if e.path.endswith(".json"))
 

@@ -13,9 +13,11 @@ from medallion_assets.errors import DeclarationError
 from medallion_assets.layers.run import Run
 from medallion_assets.orchestration.runtime import (
     RESOURCE,
+    RESOURCES,
     Runtime,
     asset_key,
     keys_of,
+    our_asset_job,
     plain_failures,
 )
 
@@ -42,7 +44,7 @@ def report_assets(project: Project, groups: Mapping[str, str]) -> list[dg.Assets
 
 
 def reports_job() -> Any:
-    return dg.define_asset_job(
+    return our_asset_job(
         REPORTS_JOB, selection=REPORTS, description="Builds the quality report and the dashboards."
     )
 
@@ -61,7 +63,7 @@ def _report_asset(
         group_name=groups[asset],
         kinds={"html"},
         tags={_TAG: ""},
-        required_resource_keys={RESOURCE},
+        required_resource_keys=RESOURCES,
     )
     def build(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # type: ignore[type-arg]
         runtime: Runtime = getattr(context.resources, RESOURCE)

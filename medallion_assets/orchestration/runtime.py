@@ -1,17 +1,19 @@
 """The Dagster resource that connects a run to the declarations."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
 from medallion_assets.declarations.project import Project
-from medallion_assets.declarations.results import LoadReport
 from medallion_assets.declarations.tables import Table
+from medallion_assets.declarations.versions import fingerprint
 from medallion_assets.errors import MedallionError
+from medallion_assets.layers.health.problems import ways_in_words
+from medallion_assets.layers.health.tables import find_health
 from medallion_assets.layers.run import Logic, Run
 from medallion_assets.orchestration.alerts import Alerts
 
@@ -19,9 +21,13 @@ if TYPE_CHECKING:
     from pyspark.sql.types import StructType
 
 RESOURCE = "medallion"
+HEARTBEAT = "medallion_heartbeat"
+RESOURCES = {RESOURCE, HEARTBEAT}
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+PARTITION_TAG = "dagster/partition"
+PARENT_RUN_TAG = "medallion/parent_run"
+ALSO_DATE_TAG = "medallion/also_date"
 CATCH_UP_TAG = "medallion/catch_up"
-REPLAY_TAG = "medallion/replay"
-WITHDRAWING_TAG = "medallion/withdrawing"
 ACCEPT_LOSS_TAG = "medallion/accept_loss"
 FULL_REFRESH_TAG = "medallion/full_refresh"
 SETTLED_BEFORE_TAG = "medallion/settled_before"
@@ -30,18 +36,11 @@ _DAGSTER_BACKFILL_TAG = "dagster/backfill"
 
 @dataclass(frozen=True)
 class Runtime:
-    """`listeners` let the command line follow the loads of a run in its own process."""
-
     project: Project
     definitions: Callable[[], dg.Definitions]
-    listeners: list[Callable[[LoadReport], None]] = field(default_factory=list)
     alerts: Alerts = field(default_factory=Alerts)
     schemas: "dict[Table, StructType | None]" = field(default_factory=dict)
     _logic_of_last_run: dict[str, dict[Table, Logic]] = field(default_factory=dict)
-
-    def announce(self, report: LoadReport) -> None:
-        for listener in self.listeners:
-            listener(report)
 
     def run_of(self, run: dg.DagsterRun) -> Run:
         if run.run_id not in self._logic_of_last_run:  # a SQL file may change between runs
@@ -51,13 +50,27 @@ class Runtime:
             id=run.run_id,
             backfill=CATCH_UP_TAG in run.tags or _DAGSTER_BACKFILL_TAG in run.tags,
             settled_before=float(run.tags.get(SETTLED_BEFORE_TAG, "inf")),
-            replay=run.tags.get(REPLAY_TAG),
             full_refresh=run.tags.get(FULL_REFRESH_TAG, "").lower() == "true",
             accepted_losses=frozenset(run.tags.get(ACCEPT_LOSS_TAG, "").replace(",", " ").split()),
-            withdrawing=WITHDRAWING_TAG in run.tags,
             schemas=self.schemas,
             logic=self._logic_of_last_run.setdefault(run.run_id, {}),
         )
+
+
+def our_job(description: str, name: str | None = None) -> Callable[[Any], dg.JobDefinition]:
+    """In one process, as a process for each step would start an engine for each step."""
+    return dg.job(
+        name=name,
+        description=description,
+        executor_def=dg.in_process_executor,
+        run_tags={CATCH_UP_TAG: "true"},
+    )
+
+
+def our_asset_job(name: str, selection: Any, description: str) -> Any:
+    return dg.define_asset_job(
+        name, selection, description=description, executor_def=dg.in_process_executor
+    )
 
 
 def asset_key(asset: str) -> dg.AssetKey:
@@ -69,11 +82,43 @@ def keys_of(tables: Iterable[Table]) -> list[dg.AssetKey]:
     return [asset_key(each) for table in tables for each in (table.asset, table.quarantine) if each]
 
 
-def load_date_of(run: dg.DagsterRun) -> date:
-    partition = run.tags.get("dagster/partition")
-    if partition is None:
-        raise failure("A run loads one date. Choose one partition, or launch a backfill.")
-    return date.fromisoformat(partition)
+def history_mark(instance: dg.DagsterInstance, keys: Sequence[dg.AssetKey]) -> str:
+    """Changes with each load of these assets, even one that fails. Empty if there was none."""
+    entries = [record.asset_entry for record in instance.get_asset_records(keys)]
+    loads = sorted(
+        (each.asset_key.to_string(), each.last_run_id, each.last_materialization_storage_id)
+        for each in entries
+    )
+    return fingerprint(loads) if loads else ""
+
+
+def load_date_of(run: dg.DagsterRun) -> date | None:
+    partition = run.tags.get(PARTITION_TAG)
+    return date.fromisoformat(partition) if partition else None
+
+
+def with_ways_out(error: str, tables: Collection[Table], run: Run) -> str:
+    """Adds the steps that mend the newest problem of each of the tables."""
+    health = find_health(replace(run, engine_free=True, full_refresh=False), tables)
+    newest = (problem for table in tables for problem in health.tables[table].problems[-1:])
+    return "\n\n".join([error, *dict.fromkeys(map(ways_in_words, newest))])
+
+
+def errors_of(result: dg.ExecuteInProcessResult) -> list[str]:
+    """Our own failures need no traceback; of any other, the frames outside libraries."""
+    errors = []
+    for event in result.get_step_failure_events():
+        if (error := event.step_failure_data.error) is None:
+            continue
+        if (failed := event.step_failure_data.user_failure_data) and failed.description:
+            errors.append(failed.description)
+        else:
+            cause = error.cause or error
+            frames = [frame for frame in cause.stack if "site-packages" not in frame]
+            errors.append(("".join(frames[-3:]) + cause.message).strip())
+    if errors or result.success:
+        return errors
+    return [event.message or "" for event in result.all_events if event.is_failure]
 
 
 def failure(message: str) -> dg.Failure:

@@ -1,14 +1,16 @@
 """A declared dashboard as a page."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from medallion_assets.declarations.dashboard import Dashboard
-from medallion_assets.declarations.project import with_upstream
-from medallion_assets.declarations.tables import Bronze
+from medallion_assets.declarations.names import first_few
+from medallion_assets.declarations.wording import dates
 from medallion_assets.errors import DeclarationError
 from medallion_assets.lakehouse.snapshot import Snapshot
-from medallion_assets.layers.blocks import Blocks
+from medallion_assets.layers.health.problems import ProblemKind
+from medallion_assets.layers.health.tables import State, find_health
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.validate import validate
 from medallion_assets.report.dashboard_columns import check_columns
@@ -20,7 +22,7 @@ def dashboard_page(dashboard: Dashboard, run: Run) -> str:
     """Shows the rows last published, whatever has failed since."""
     table = dashboard.table
     validate([table], run)
-    notices, zone = _notices(dashboard, run), run.project.timezone
+    notices, zone = list(_notices(dashboard, run)), run.project.timezone
     stored = run.lakehouse.open(table.asset)
     if declared := run.schemas[table] or stored.schema:
         check_columns(dashboard, declared, run.hidden[table])
@@ -43,20 +45,21 @@ def dashboard_page(dashboard: Dashboard, run: Run) -> str:
     )
 
 
-def _notices(dashboard: Dashboard, run: Run) -> list[str]:
-    """Why the figures may mislead. No block's cause is among them, since it may quote a row."""
-    notices = []
-    for table in with_upstream([dashboard.table]):
-        if not isinstance(table, Bronze):
-            with run.lakehouse.lock(table.asset):  # a load under way has a block too
-                days = sorted(Blocks(run.lakehouse, table.asset).read())
-            if days:
-                more = f" and {len(days) - 1} more" if days[1:] else ""
-                notices.append(
-                    f"{table.asset} is blocked on {days[0]}{more}. "
-                    "`medallion status` gives the cause."
-                )
-    return notices
+def _notices(dashboard: Dashboard, run: Run) -> Iterator[str]:
+    """Why the figures may mislead. No problem's cause is among them, since it may quote a row."""
+    health = find_health(run, [dashboard.table])
+    for table, own in health.tables.items():
+        stops = [each for each in own.problems if each.kind != ProblemKind.BAD_FILE]
+        if stops:
+            days = [each.load_date for each in stops if each.load_date]
+            how = f"is blocked on {dates(days)}" if days else "cannot load"
+            yield f"{table.asset} {how}. `medallion status` gives the cause."
+    bad = (files for found in health.waiting.bad_files.values() for files in found.values())
+    if refused := sorted(set().union(*bad, *health.waiting.refused.values())):
+        yield f"The rows of {first_few(refused)} are missing, as that could not be used."
+    shown = health.tables[dashboard.table]
+    if days := [day for day in shown.dates_in(State.WAITING) if day <= run.project.today()]:
+        yield f"Rows of {dates(days)} wait to be loaded."
 
 
 def _has_columns(stored: Snapshot, dashboard: Dashboard) -> bool:

@@ -3,17 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from medallion_assets.declarations.results import Outcome
-from medallion_assets.layers.blocks import UNFINISHED
-from medallion_assets.layers.run import Run
-from medallion_assets.layers.status import unmatched_files
-from medallion_assets.layers.waiting import Waiting, find_waiting
-from medallion_assets.report.rule_history import RuleHistory
-from medallion_assets.report.subject import Subject
-from medallion_assets.report.wording import clipped, counted, dates
+from medallion_assets.declarations.wording import clipped, counted, dates
+from medallion_assets.layers.health.problems import Problem, ProblemKind, Step
+from medallion_assets.layers.health.tables import Health, State, TableHealth
+from medallion_assets.layers.stored_tables import unmatched_files
 
 _MOST_DETAILS = 5
-_LONGEST_DETAIL = 600
+_LONGEST_DETAIL = 2000
 
 
 @dataclass(frozen=True)
@@ -23,66 +19,54 @@ class Finding:
     kind: str
     summary: str
     details: Sequence[str] = ()
-    command: str | None = None
+    ways: Sequence[Sequence[Step]] = ()
     grave: bool = False
 
 
-def find_findings(
-    subjects: Sequence[Subject], histories: Sequence[RuleHistory], run: Run
-) -> Iterator[Finding]:
-    """Not from `find_status`, which would read the results and each quarantine a second time."""
-    waiting = find_waiting(run.project.tables, run)
-    for stopped, cause in waiting.stopped.items():
-        yield Finding("Blocked", f"{stopped.asset} cannot load", _some([cause]), grave=True)
-    for table, problems in waiting.bad_files.items():
-        if problems:
-            summary = f"{table.asset} cannot use {counted(len(problems), 'file')}"
-            yield Finding("Bad file", summary, _some(problems), grave=True)
-    yield from (_blocked(subject, histories) for subject in subjects if subject.blocks)
-    yield from _waiting(waiting, subjects)
-    for table, days in waiting.outdated.items():
+def find_findings(health: Health) -> Iterator[Finding]:
+    for own in health.tables.values():
+        yield from (_of_problem(own, problem) for problem in own.problems[:_MOST_DETAILS])
+        if others := own.problems[_MOST_DETAILS:]:
+            summary = f"{own.table.asset} has {counted(len(others), 'more problem')}"
+            listing = [[Step("List them all.", "medallion status --json")]]
+            yield Finding("Blocked", summary, ways=listing, grave=True)
+    if running := [e.table.asset for e in health.tables.values() if e.state == State.RUNNING]:
+        yield Finding("Running", f"A load of {', '.join(running)} is under way")
+    yield from _waiting(health)
+    for table, days in health.waiting.outdated.items():
         summary = f"{table.asset} was judged under older rules on {dates(days)}"
-        yield Finding("Older rules", summary, command=f"medallion replay {table.name}")
-    yield from _unmatched(run)
-
-
-def _blocked(subject: Subject, histories: Sequence[RuleHistory]) -> Finding:
-    """A block's cause may quote a row, so of a guarded table only the rules are named."""
-    failures = [
-        (point.load_date, history.check.name)
-        for history in histories
-        if history.subject is subject
-        for point in history.points
-        if point.outcome == Outcome.FAILED
-    ]
-    causes = []
-    for day, block in sorted(subject.blocks.items(), reverse=True):
-        cause = block.cause
-        if subject.guarded and cause != UNFINISHED:
-            rules = ", ".join(name for failed_on, name in failures if failed_on == day)
-            cause = f"It broke {rules}." if rules else "The cause may quote a sensitive value."
-        causes.append(f"{day}: {cause}" if len(subject.blocks) > 1 else cause)
-    summary = f"{subject.table.asset} is blocked on {dates(subject.blocks)}"
-    command = "medallion status" if subject.guarded else None
-    return Finding("Blocked", summary, _some(causes), command, grave=True)
-
-
-def _waiting(waiting: Waiting, subjects: Sequence[Subject]) -> Iterator[Finding]:
-    """A blocked date waits too, but running it again would not help."""
-    blocked = {(day, subject.table) for subject in subjects for day in subject.blocks}
-    work = {(day, table) for day, tables in waiting.dates.items() for table in tables} - blocked
-    if work:
-        assets = sorted({table.asset for _, table in work})
-        where = ", ".join(assets) if len(assets) <= 3 else counted(len(assets), "table")
-        summary = f"Work waits on {dates({day for day, _ in work})}, in {where}"
-        paths = sorted({file.entry.path for files in waiting.files.values() for file in files})
-        yield Finding("Waiting", summary, _some(paths), "medallion run")
-
-
-def _unmatched(run: Run) -> Iterator[Finding]:
-    if paths := unmatched_files(run):
+        replay = Step("Apply today's.", f"medallion replay {table.name}")
+        yield Finding("Older rules", summary, ways=[[replay]])
+    if paths := unmatched_files(health.run):
         summary = f"No table takes {counted(len(paths), 'landed file')}"
         yield Finding("Unmatched", summary, _some(paths))
+
+
+def _of_problem(own: TableHealth, problem: Problem) -> Finding:
+    asset, details = own.table.asset, [clipped(problem.cause, _LONGEST_DETAIL)]
+    if problem.kind == ProblemKind.BAD_FILE:
+        details.append("Its rows are missing from the tables below. The other files have loaded.")
+        return Finding("Bad file", f"{asset} cannot use 1 file", details, problem.ways, grave=True)
+    held = [each.asset for each in own.holds_back]
+    if behind := [] if own.held_back_by else own.dates_in(State.HELD_BACK):
+        held.insert(0, f"its own rows of {dates(behind)}")
+    if held:
+        details.append(f"Held back until it is mended: {', '.join(held)}.")
+    when = f"is blocked on {problem.load_date}" if problem.load_date else "cannot load"
+    return Finding("Blocked", f"{asset} {when}", details, problem.ways, grave=True)
+
+
+def _waiting(health: Health) -> Iterator[Finding]:
+    work = {
+        own.table.asset: days
+        for own in health.tables.values()
+        if own.state != State.RUNNING and (days := own.dates_in(State.WAITING))
+    }
+    if work:
+        where = ", ".join(sorted(work)) if len(work) <= 3 else counted(len(work), "table")
+        summary = f"Work waits on {dates(set().union(*work.values()))}, in {where}"
+        paths = sorted({f.entry.path for files in health.waiting.files.values() for f in files})
+        yield Finding("Waiting", summary, _some(paths), [[Step("Load it.", "medallion run")]])
 
 
 def _some(lines: Sequence[str]) -> list[str]:

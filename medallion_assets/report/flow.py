@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from medallion_assets.declarations.tables import Bronze, Gold, Silver
-from medallion_assets.layers.run import Run
+from medallion_assets.layers.health.tables import Health
 from medallion_assets.report.subject import Subject
 
 
@@ -33,15 +33,14 @@ class GoldFlow:
     open: int | None
 
 
-def silver_flows(subjects: Sequence[Subject], run: Run) -> list[SilverFlow]:
+def silver_flows(subjects: Sequence[Subject], health: Health) -> list[SilverFlow]:
     """Then the bronze tables that no silver table reads."""
     flows = [_flow(s, s.table.source) for s in subjects if isinstance(s.table, Silver)]
-    for table in run.project.tables:
-        if isinstance(table, Bronze) and not run.project.readers_of(table):
-            rows = run.lakehouse.open(table.asset).rows
-            last = max(rows, default=None)
-            flows.append(SilverFlow(source=table.asset, last_load=last, bronze=rows.total()))
-    return flows
+    return flows + [
+        SilverFlow(source=table.asset, last_load=own.last_load, bronze=own.rows or 0)
+        for table, own in health.tables.items()
+        if isinstance(table, Bronze) and not health.run.project.readers_of(table)
+    ]
 
 
 def _flow(subject: Subject, source: Bronze) -> SilverFlow:

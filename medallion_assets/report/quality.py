@@ -1,15 +1,18 @@
 """The quality report: how a pipeline's tables stand, on one page."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from medallion_assets.declarations import wording
 from medallion_assets.declarations.results import Outcome
 from medallion_assets.declarations.tables import Gold, Silver
+from medallion_assets.errors import LoadError
+from medallion_assets.layers.health.tables import Health, find_health
 from medallion_assets.layers.run import Run
-from medallion_assets.layers.standing_results import standing_results
-from medallion_assets.report import wording
 from medallion_assets.report.backlog import ages, leading_reasons, worst_files
 from medallion_assets.report.findings import find_findings
 from medallion_assets.report.flow import gold_flows, silver_flows
@@ -25,11 +28,12 @@ def quality_report(run: Run) -> str:
     """One HTML file that works offline, and shows no value of a sensitive column."""
     project = run.project
     with run.lakehouse.explained():
-        subjects = [Subject(t, run) for t in project.tables if isinstance(t, Silver | Gold)]
-        histories = rule_histories(subjects, standing_results(run, ["outcome", "total", "failed"]))
+        health = find_health(run)
+        subjects = list(_readable(health))
+        histories = rule_histories(subjects, health.checks())
         broken = sorted((each for each in histories if each.broken), key=lambda each: each.rank)
         charted = broken[:_MOST_CHARTS]
-        flows = silver_flows(subjects, run)
+        flows = silver_flows(subjects, health)
         now = datetime.now(ZoneInfo(project.timezone))
         return render_page(
             "quality",
@@ -38,9 +42,9 @@ def quality_report(run: Run) -> str:
             data={each.id: _series(each) for each in charted},
             words=wording,
             built=f"{now:%Y-%m-%d %H:%M %Z}",
-            tables=project.tables,
+            states={table.asset: own.state for table, own in health.tables.items()},
             last_load=max((flow.last_load for flow in flows if flow.last_load), default=None),
-            findings=list(find_findings(subjects, broken, run)),
+            findings=list(find_findings(health)),
             open_rows=sum(subject.open.rows for subject in subjects),
             silver_flows=flows,
             gold_flows=gold_flows(subjects),
@@ -54,6 +58,13 @@ def quality_report(run: Run) -> str:
             samples=sample_sets(subjects, charted, run),
             withheld=withheld(subjects, broken),
         )
+
+
+def _readable(health: Health) -> Iterator[Subject]:
+    for table in health.tables:
+        if isinstance(table, Silver | Gold):
+            with suppress(LoadError):  # a damaged table is among the findings
+                yield Subject(table, health.run)
 
 
 def _series(history: RuleHistory) -> list[list[Any]]:

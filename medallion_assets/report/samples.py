@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
+from medallion_assets.declarations.wording import clipped
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.sensitive import files_hold_sensitive
 from medallion_assets.report.broken_cells import broken_columns
 from medallion_assets.report.rule_history import RuleHistory
 from medallion_assets.report.sampling import Row, quarantined_rows, recorded_rows
 from medallion_assets.report.subject import Subject
-from medallion_assets.report.wording import clipped
 
 _MOST_COLUMNS = 30
 _LONGEST_VALUE = 80

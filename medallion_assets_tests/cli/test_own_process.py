@@ -104,6 +104,12 @@ def test_command_maintain(project):
     assert len(project.lake.delta("quality/results").file_uris()) == 1
 
 
+def test_job_load_waiting(project):
+    project.lake.deliver("orders/2024-11-03/orders.csv", HEADER, NEW_ORDER)
+    project.execute("load_waiting")
+    assert project.spend == SPEND + 10
+
+
 def test_job_load_all(project):
     project.lake.deliver("orders/2024-11-03/orders.csv", HEADER, NEW_ORDER)
     project.call("dg launch --job load_all --partition 2024-11-03")

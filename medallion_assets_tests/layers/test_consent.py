@@ -43,7 +43,7 @@ def test_a_parent_that_shrinks_takes_no_children_unasked_at_once_or_bit_by_bit(l
     deliver(lake, "parents/2025-01-03.csv", [2])
     errors = lake.attempt(DAY_3, table).errors
     assert "from 22 rows to 2: 20 would go to quarantine for known" in errors
-    assert "For example: id=" in errors
+    assert "For example: id = " in errors
     assert "--accept-loss silver/items" in errors
     for day in (DAY_2, DAY_1):
         assert "max_loss" in lake.attempt(day, table).errors

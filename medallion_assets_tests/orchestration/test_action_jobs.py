@@ -1,6 +1,8 @@
 import dagster as dg
+import pytest
 
 import medallion_assets as ma
+from medallion_assets.orchestration.runtime import QUIET, errors_of
 from medallion_assets_tests.examples import POSITIVE, items, total_of
 from medallion_assets_tests.lake import DAY_1, DAY_2
 from medallion_assets_tests.orchestration.running import definitions, materialize, materialized
@@ -38,3 +40,27 @@ def test_fix_replay_and_forget_as_jobs(lake):
     for confirm, total in [(False, 104), (True, 4)]:
         launch(gold, "forget_file", "forget", file="items/2025-01-02.csv", confirm=confirm)
         assert lake.rows("gold/total", "amount") == [total]
+
+
+@pytest.mark.parametrize(
+    ("job", "op", "config", "refusal"),
+    [
+        (
+            "fix_rows",
+            "fix",
+            {"table": "items", "file": "no.csv", "author": "a"},
+            'no file "no.csv"',
+        ),
+        ("forget_file", "forget", {"file": "a.csv", "load_date": "1/2/25"}, "Write YYYY-MM-DD"),
+        ("replay_table", "replay", {"table": "itmes"}, 'Did you mean "items"'),
+    ],
+)
+def test_a_wrong_config_is_refused_in_plain_words(lake, job, op, config, refusal):
+    run_config = {**QUIET, "ops": {op: {"config": config}}}
+    result = (
+        definitions(items())
+        .resolve_job_def(job)
+        .execute_in_process(run_config, raise_on_error=False)
+    )
+    [error] = errors_of(result)
+    assert refusal in error

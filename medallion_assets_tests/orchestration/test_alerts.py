@@ -12,7 +12,7 @@ from medallion_assets.declarations.results import CheckResult, LoadReport
 from medallion_assets.landing import retries
 from medallion_assets.orchestration import outbox
 from medallion_assets.orchestration.alerts import Alerts
-from medallion_assets_tests.examples import POSITIVE, items
+from medallion_assets_tests.examples import POSITIVE, items, total_of
 from medallion_assets_tests.lake import DAY_1
 from medallion_assets_tests.orchestration.running import definitions, materialize
 
@@ -66,7 +66,7 @@ def test_a_failure_alerts_once_until_it_is_mended_and_breaks_again(lake, webhook
     link = f"http://127.0.0.1:3000/runs/{first.run_id}"
     [message] = webhook
     assert message["text"] == (
-        "silver/items failed on 2025-01-01. small: Too large &lt;!channel&gt; (1 of 2) "
+        "silver/items failed on 2025-01-01. small: Too large &lt;!channel&gt; (1 of 2 rows). "
         f"<{link}|Open the run>"
     )
     assert (message["rule"], message["failed"], message["run_url"]) == ("small", 1, link)
@@ -75,6 +75,20 @@ def test_a_failure_alerts_once_until_it_is_mended_and_breaks_again(lake, webhook
         materialize(defs, DAY_1)
     assert len(webhook) == 2
     assert "s3cret" not in caplog.text
+
+
+def test_an_error_alerts_once_without_its_text_and_names_what_is_held_back(lake, webhook):
+    @ma.gold(inputs=[items()])
+    def largest(rows):
+        return rows.limit(int(f"about {rows.first().amount}"))
+
+    lake.deliver("items/2025-01-01.csv", "id,amount", "1,98765")
+    defs = definitions(total_of(largest))
+    for _ in range(2):
+        assert not materialize(defs, DAY_1).success
+    [message] = webhook
+    assert (message["state"], message["holds_back"]) == ("blocked", ["gold/total"])
+    assert "98765" not in message["text"]
 
 
 def test_warnings_and_bad_files_alert_when_asked(lake, webhook, monkeypatch):
@@ -102,8 +116,8 @@ def test_a_dead_webhook_fails_no_load_and_any_load_sends(lake, webhook, troubles
 def tell(alerts, lake, *tables):
     """Reports a failure of each table, and returns the warnings."""
     warnings, failed = [], (CheckResult(FILES, 1, 1),)
-    reports = [LoadReport(asset=each, load_date=DAY_1, results=failed) for each in tables]
-    alerts.send(reports, lake.run_of(items()), warnings.append)
+    reports = [LoadReport(asset=f"bronze/{t}", load_date=DAY_1, results=failed) for t in tables]
+    alerts.send(reports, lake.run_of(items("a"), items("b")), warnings.append)
     return warnings
 
 
@@ -112,7 +126,7 @@ def test_it_waits_out_passing_trouble(lake, webhook, troubles):
     began = time.monotonic()
     assert tell(Alerts(), lake, "a", "b") == []
     assert time.monotonic() - began > 0.3
-    assert [each["table"] for each in webhook] == ["a", "b"]
+    assert [each["table"] for each in webhook] == ["bronze/a", "bronze/b"]
 
 
 def test_a_silent_webhook_rests_and_then_gets_each_alert_once(lake, webhook, troubles, monkeypatch):
@@ -128,11 +142,11 @@ def test_a_silent_webhook_rests_and_then_gets_each_alert_once(lake, webhook, tro
     monkeypatch.setattr(outbox, "SILENT_SECONDS", 5)
     for each in (alerts, Alerts()):
         each.send_pending(lake.run_of(items()), pytest.fail)
-        assert [message["table"] for message in webhook] == ["a", "b"]
+        assert [message["table"] for message in webhook] == ["bronze/a", "bronze/b"]
 
 
 def test_a_refused_message_holds_up_no_other(lake, webhook, troubles):
     troubles += [400, 200, 400]
     assert "400" in tell(Alerts(), lake, "a", "b")[0]
     assert "400" in tell(Alerts(), lake)[0]
-    assert [each["table"] for each in webhook] == ["b"]
+    assert [each["table"] for each in webhook] == ["bronze/b"]

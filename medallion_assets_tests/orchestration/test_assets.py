@@ -1,8 +1,15 @@
+from functools import partial
+
 import dagster as dg
+import pytest
 
 import medallion_assets as ma
+from medallion_assets.orchestration import actions
+from medallion_assets.orchestration.launcher import Launcher
+from medallion_assets.orchestration.loader import Progress
+from medallion_assets.orchestration.runtime import QUIET
 from medallion_assets_tests.examples import POSITIVE, items, total_of
-from medallion_assets_tests.lake import DAY_1
+from medallion_assets_tests.lake import DAY_1, DAY_2, START
 from medallion_assets_tests.orchestration.running import (
     checks,
     definitions,
@@ -74,3 +81,64 @@ def test_one_bad_file_fails_the_run_while_the_others_arrive(lake):
     assert materialize(defs, DAY_1).success
     assert lake.rows("gold/total", "amount") == [11]
     assert lake.rows("quarantine/items", "id") == []
+
+
+@pytest.mark.parametrize("selection", ["gold/total", "silver/items"])
+def test_a_table_is_not_published_empty_while_its_files_wait(lake, selection):
+    lake.deliver("items/2025-01-01.csv", "id,amount", "1,5")
+    result = materialize(definitions(total_of(items())), DAY_2, selection)
+    assert "Launch the job load_waiting" in failures(result)[0]
+    assert not lake.has(selection)
+
+
+def test_executing_all_checks_needs_no_partition(lake):
+    defs = definitions(items(rules=[POSITIVE]))
+    lake.deliver("items/2025-01-01.csv", "id,amount", "1,5", "2,-6")
+    lake.deliver("items/2025-01-02.csv", "id,amount", "3,5")
+    lake.load(DAY_1, items(rules=[POSITIVE]))
+    job = defs.resolve_implicit_global_asset_job_def()
+    job = job.get_subset(
+        asset_selection=set(), asset_check_selection=job.asset_layer.asset_graph.asset_check_keys
+    )
+    result = job.execute_in_process(QUIET)
+    positive = checks(result)["silver/items", "positive", None]
+    assert (positive.passed, positive.metadata["total"].value) == (False, 3)
+    assert checks(result)["bronze/items", "files", None].passed
+
+
+def test_a_merge_changes_no_job_of_the_users():
+    @dg.job
+    def theirs():
+        dg.op(name="nothing")(lambda: None)()
+
+    ours = definitions(items())
+    assert ours.resolve_implicit_global_asset_job_def().executor_def.name == "in_process"
+    for executor in (None, dg.multiprocess_executor):
+        merged = dg.Definitions.merge(ours, dg.Definitions(jobs=[theirs], executor=executor))
+        assert merged.resolve_job_def("theirs").executor_def is (executor or theirs.executor_def)
+        for name in ("load_all", "load_waiting", "build_reports"):
+            assert merged.resolve_job_def(name).executor_def.name == "in_process"
+
+
+def test_a_command_runs_the_users_checks_and_assets_and_heeds_them(lake):
+    partitions = dg.DailyPartitionsDefinition(START, end_offset=1)
+    seen = []
+
+    @dg.asset_check(asset=["silver", "items"], blocking=True)
+    def first_day_only():
+        return dg.AssetCheckResult(passed=len(lake.rows("silver/items", "id")) == 1)
+
+    @dg.asset(deps=[["gold", "total"]], partitions_def=partitions)
+    def mailed(context):
+        seen.append(context.partition_key)
+
+    theirs = dg.Definitions(assets=[mailed], asset_checks=[first_day_only])
+    defs = dg.Definitions.merge(definitions(total_of(items())), theirs)
+    lake.deliver("items/2025-01-01.csv", "id,amount", "1,5")
+    lake.deliver("items/2025-01-02.csv", "id,amount", "2,6")
+    launcher = Launcher(defs, dg.DagsterInstance.ephemeral())
+    done = launcher.launch(
+        "run", partial(actions.load, keys=launcher.graph.select("*")), Progress()
+    )
+    assert ([each.succeeded for each in done], seen) == ([True, False], [DAY])
+    assert lake.rows("gold/total", "amount") == [5]

@@ -13,7 +13,7 @@ import pytest
 import medallion_assets as ma
 from medallion_assets.declarations.project import Project
 from medallion_assets.landing import fetch, retries
-from medallion_assets.layers.status import find_status
+from medallion_assets.layers.health.tables import find_health
 from medallion_assets.pipelines.sales.download import sales_download
 from medallion_assets.pipelines.sales.tables import sales_pipeline
 from medallion_assets_tests.lake import DAY_1, DAY_2, DAY_3, REPOSITORY
@@ -174,8 +174,10 @@ def test_a_good_download_ends_the_failure_of_a_bad_one(lake, server, monkeypatch
         failed = failures(run(ma.download(RAW, url=server.url), feed))
         assert "column" in failed[0] if body in (NO_AMOUNT, NO_TABLE) else not failed
     assert lake.rows("silver/feed", "id") == ids
-    for table in find_status(lake.run_of(feed)).tables:
-        assert not any([table.errors, table.failing_checks, table.waiting, table.quarantined])
+    health = find_health(lake.run_of(feed))
+    assert {each.state for each in health.tables.values()} == {"published"}
+    assert {check.outcome for each in health.checks().values() for check in each} == {"passed"}
+    assert lake.rows("quarantine/feed", "id") == []
     [aside] = lake.landing.glob("feed/.unusable/*/*")
     assert aside.read_bytes() in (NO_AMOUNT, NO_TABLE)
 

@@ -34,9 +34,9 @@ def test_loads_leave_reports_out(lake):
     launcher = Launcher(defs, dg.DagsterInstance.ephemeral())
     tables = defs.resolve_job_def("load_all").asset_layer.executable_asset_keys
     assert {key.path[0] for key in tables} == {"bronze", "silver", "quarantine"}
-    assert launcher.downstream([ITEMS.source]) == launcher.select("*") == tables
+    assert launcher.graph.downstream([ITEMS.source]) == launcher.graph.select("*") == tables
     with pytest.raises(ma.MedallionError, match="medallion report"):
-        launcher.select("report/stock")
+        launcher.graph.select("report/stock")
 
 
 def test_definitions_import_no_template():
@@ -69,8 +69,8 @@ def test_the_sensor_builds_once_after_loads_have_ended(lake):
         assert builds() == 0
         lake.deliver("items/2025-01-01.csv", "id,amount", "1,-5")
         assert not materialize(DEFS, DAY_1, "*silver/items", instance=instance).success
-        job = DEFS.resolve_job_def("load_all")
-        running = instance.create_run_for_job(job, tags={"dagster/partition": "2025-01-02"})
+        job = DEFS.resolve_job_def("load_waiting")
+        running = instance.create_run_for_job(job, tags=job.run_tags)
         assert builds() == 0
         instance.report_run_failed(running)
         assert builds() == 1

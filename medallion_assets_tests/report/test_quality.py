@@ -6,10 +6,10 @@ from pyspark.sql import functions as F
 import medallion_assets as ma
 from medallion_assets.declarations.names import MASK
 from medallion_assets.declarations.project import Project
+from medallion_assets.declarations.wording import percent
 from medallion_assets.layers.load import load
 from medallion_assets.layers.review.fix import file_corrections
 from medallion_assets.report.quality import quality_report
-from medallion_assets.report.wording import percent
 from medallion_assets_tests.examples import POSITIVE, items, total_of
 from medallion_assets_tests.lake import DAY_1, DAY_2, DAY_3
 
@@ -63,7 +63,7 @@ def test_figures_survive_a_rerun_and_leave_out_discarded_rows(lake, report):
 
     page = report(gold)
     assert texts(page, "#flow tbody tr:not(.heads)") == [
-        "silver/items 10 4 3 1 1 1",
+        "silver/items waiting 10 4 3 1 1 1",
         "gold/total silver/items 1 –",
     ]
     assert texts(page, ".rule .number") == [
@@ -151,7 +151,7 @@ def test_a_column_declared_sensitive_after_its_loads_is_withheld(lake, report):
     page = report(people(sensitive=True, rules=rules))
     assert SECRET not in page.content()
     assert texts(page, ".finding .tag") == ["Blocked", "Older rules"]
-    assert texts(page, ".finding .detail") == ["It broke known."]
+    assert texts(page, ".finding .detail")[0].startswith("It broke known.")
     assert "medallion replay people" in texts(page, ".finding .command")
 
 

@@ -65,7 +65,7 @@ def _per_load(stored: StoredGold, load_date: date, run: Run, stage: Stage) -> An
             each_day = (stage.write(rows).frame for rows in each_day)
         return _stacked(list(each_day))
 
-    dates = stored.stale_dates(logic) | {load_date}
+    dates = stored.stale_dates(logic) | stored.blocks.read().keys() | {load_date}
     rows = computed(dates)
     if stored.gold.exists and rows.schema.toNullable() != stored.gold.schema:
         dates |= stored.all_dates()

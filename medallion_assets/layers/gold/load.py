@@ -1,5 +1,6 @@
 """One load of a gold table: the current answer, checked before anyone can read it."""
 
+from collections.abc import Set
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -10,17 +11,18 @@ from medallion_assets.declarations import names
 from medallion_assets.declarations.project import with_upstream
 from medallion_assets.declarations.results import LoadReport
 from medallion_assets.declarations.tables import Bronze, Gold
-from medallion_assets.errors import LoadError
+from medallion_assets.errors import ConflictError
 from medallion_assets.lakehouse import publish
 from medallion_assets.lakehouse.results_log import measurements, record_results
 from medallion_assets.lakehouse.staging import Stage, Staged
-from medallion_assets.layers.blocks import Blocks
-from medallion_assets.layers.failures import blocking_on_error, stopped_by
+from medallion_assets.layers.blocks import Block, Blocks
+from medallion_assets.layers.failures import blocking_on_error, failed_checks
 from medallion_assets.layers.gold.answer import compute_answer, require_own_dates
 from medallion_assets.layers.gold.state import StoredGold
+from medallion_assets.layers.gold.tracing import trace_fault
 from medallion_assets.layers.row_reports import report_rows
 from medallion_assets.layers.run import Run
-from medallion_assets.layers.sensitive import masked
+from medallion_assets.layers.sensitive import masked, sensitivity_version
 from medallion_assets.layers.sources import Sources
 from medallion_assets.layers.table_results import Loads
 from medallion_assets.quality.frames import col
@@ -30,9 +32,12 @@ from medallion_assets.quality.judge import REJECTED, VERDICT_COLUMNS, judge
 def load_gold(table: Gold, load_date: date, run: Run) -> list[LoadReport]:
     """Returns a report for `load_date`, then under `per_load` one for each other date computed."""
     with run.lakehouse.writing(table.asset) as stage:
-        stored = StoredGold(table, run, _unblocked_sources(table, run))
-        stored.blocks.read()  # a damaged one stops the load, and is not written over
-        with blocking_on_error(table, stored.blocks, load_date):
+        sources = Sources(run)
+        if held_back := _pin_inputs(table, load_date, sources, run):
+            return [held_back]
+        stored = StoredGold(table, run, sources)
+        blocked = stored.blocks.read()  # a damaged one stops the load, and is not written over
+        with blocking_on_error(table, stored.blocks, load_date, Block.unfinished(), run):
             answer = compute_answer(stored, load_date, run, stage)
             parents = stored.sources.parents(table)
             judged = stage.write(judge(answer.rows, table.rules, parents, hidden=run.hidden[table]))
@@ -43,9 +48,7 @@ def load_gold(table: Gold, load_date: date, run: Run) -> list[LoadReport]:
                 masked(r, table, run) for r in _report(stored, load_date, dates, judged, kept)
             ]
             if any(report.failures for report in reports):
-                error = stopped_by(reports)
-                stored.blocks.set(load_date, error)
-                reports = [replace(report, error=error) for report in reports]
+                reports = _block(stored, reports, blocked.keys(), run)
             else:
                 _publish(stored, dates, judged, kept, stage, answer.logic)
         record_results(run.lakehouse, run.id, reports)
@@ -55,8 +58,8 @@ def load_gold(table: Gold, load_date: date, run: Run) -> list[LoadReport]:
     return reports
 
 
-def _unblocked_sources(table: Gold, run: Run) -> Sources:
-    sources = Sources(run)
+def _pin_inputs(table: Gold, load_date: date, sources: Sources, run: Run) -> LoadReport | None:
+    """Opens each input between two of its loads. Gives a report if a table above is blocked."""
     for upstream in with_upstream(table.upstream):
         if isinstance(upstream, Bronze):
             continue
@@ -64,12 +67,42 @@ def _unblocked_sources(table: Gold, run: Run) -> Sources:
             blocks = Blocks(run.lakehouse, upstream.asset).read()
             if upstream in table.upstream:
                 sources.snapshot(upstream)
-        for day, block in blocks.items():
-            raise LoadError(
-                f"{upstream.asset} is blocked on {day}. Mend that load and run it again. "
-                f"It stopped on: {block.cause}"
-            )
-    return sources
+        if not blocks:
+            continue
+        day, block = min(blocks.items(), key=lambda each: bool(each[1].behind))
+        if block.runs_elsewhere(run.lakehouse):
+            raise ConflictError(f"{upstream.asset} is being loaded on {block.writer}.")
+        cause = block.under(sensitivity_version(upstream, run)).cause
+        error = (
+            f"{upstream.asset} is blocked on {day}. Mend that load and run it again. "
+            f"It stopped on: {cause}"
+        )
+        return LoadReport(
+            asset=table.asset, load_date=load_date, error=error, held_back_by=upstream.asset
+        )
+    return None
+
+
+def _block(
+    stored: StoredGold, reports: list[LoadReport], blocked: Set[date], run: Run
+) -> list[LoadReport]:
+    """Only the dates on which a rule broke are blamed. The run's own date may wait behind them."""
+    table, lead = stored.table, reports[0].load_date
+    on_rows = {rule.name for rule in table.rules if rule.on_rows}
+    if any(result.check.name in on_rows for report in reports for result in report.failures):
+        # Those rows are missing from what the other rules saw, so their verdicts mean nothing.
+        reports = [
+            replace(report, results=tuple(r for r in report.results if r.check.name in on_rows))
+            for report in reports
+        ]
+    failing = [report for report in reports if report.failures]
+    facts = {"inputs": stored.inputs_version(), "trace": trace_fault(stored, failing[0])}
+    causes = {}
+    for day in {lead, *blocked, *(report.load_date for report in failing)}:
+        block = failed_checks(table, day, failing, run)
+        stored.blocks.set(day, block.model_copy(update=facts))
+        causes[day] = block.cause
+    return [replace(r, error=causes[r.load_date]) for r in reports if r.load_date in causes]
 
 
 def _report(

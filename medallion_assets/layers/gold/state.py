@@ -60,6 +60,10 @@ class StoredGold:
         """
         return self.state != self.current_state(self.state.logic)
 
+    def inputs_version(self) -> str:
+        """Of all that it would be computed from now, functions aside."""
+        return fingerprint(self.current_state("").model_dump())
+
     def logic_changed(self) -> bool:
         """Whether its functions now ask something else of the engine, which this may start."""
         return self.state.logic != plan_version(self.table, self._run, self.sources)
@@ -93,11 +97,14 @@ class StoredGold:
         quarantined = self.quarantine.rows if self.quarantine else ()
         return {*self.first_input.rows, *self.gold.rows, *quarantined}
 
+    def changed_dates(self) -> set[date]:
+        """Those of the first input that are not as they were when it was computed."""
+        return differing(self.state.first_input, self.first_input.document.revisions)
+
     def stale_dates(self, logic: str) -> set[date]:
         """For a `per_load` table, the load dates to compute again."""
         before, now = self.state, self.current_state(logic)
         same = (before.version, before.logic, before.read) == (now.version, now.logic, now.read)
         if self._run.full_refresh or not same:
             return self.all_dates()
-        torn = differing(before.quarantine, now.quarantine)
-        return torn | differing(before.first_input, now.first_input)
+        return differing(before.quarantine, now.quarantine) | self.changed_dates()

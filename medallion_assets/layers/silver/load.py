@@ -12,7 +12,7 @@ from medallion_assets.lakehouse import publish
 from medallion_assets.lakehouse.results_log import record_results
 from medallion_assets.lakehouse.staging import Stage
 from medallion_assets.layers.blocks import Block
-from medallion_assets.layers.failures import blocking_on_error, stopped_by
+from medallion_assets.layers.failures import blocking_on_error, failed_checks
 from medallion_assets.layers.refusals import newly_unusable, unusable_history
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.silver.draft import Draft, draft_silver
@@ -48,7 +48,8 @@ def load_silver(table: Silver, load_date: date, run: Run) -> list[LoadReport]:
         stored.upgrade_corrections()
         inputs = inputs_of(stored, load_date, plan_load(stored, [load_date]))
         blocked = stored.blocks.read()
-        with blocking_on_error(table, stored.blocks, load_date, inputs):
+        unfinished = Block.unfinished(inputs, stored.logic.plan)
+        with blocking_on_error(table, stored.blocks, load_date, unfinished, run):
             dates = _dates_to_judge(stored, load_date, blocked)
             reports, published = _publish_or_block(stored, load_date, dates, stage)
 
@@ -95,7 +96,8 @@ def _retried_dates(
     mended = {
         day
         for day in blocked.keys() - {load_date}
-        if blocked[day].inputs != inputs_of(stored, day, plan_load(stored, [day, load_date]))
+        if blocked[day].plan != stored.logic.plan
+        or blocked[day].inputs != inputs_of(stored, day, plan_load(stored, [day, load_date]))
     }
     start, ledger = stored.run.project.start, stored.ledger
     early = {day for day in (*ledger.load_dates, *stored.state.loads, *blocked) if day < start}
@@ -177,11 +179,19 @@ def _block(
 ) -> dict[date, LoadReport]:
     """Silver stays as it was. The quarantine shows the rows that are at fault, if any are."""
     reports = {}
+    failing = [draft.reports[day] for day in sorted(draft.failing)]
     for day in sorted(culprits):
-        causes = [day] if day in draft.failing else sorted(draft.failing)
-        error = stopped_by(draft.reports[each] for each in causes)
-        stored.blocks.set(day, error, inputs_of(stored, day, plan), for_loss=draft.only_loses)
-        reports[day] = replace(draft.reports[day], error=error)
+        block = failed_checks(stored.table, day, failing, stored.run)
+        arrived = plan.live_on([day])
+        new = [each for each in arrived if each.id not in stored.state.live]
+        facts = {
+            "inputs": inputs_of(stored, day, plan),
+            "plan": stored.logic.plan,
+            "for_loss": draft.only_loses,
+            "files": block.files or tuple(each.path for each in new or arrived),
+        }
+        stored.blocks.set(day, block.model_copy(update=facts))
+        reports[day] = replace(draft.reports[day], error=block.cause)
     if not draft.only_loses and not stored.quarantine.damage:
         stored.quarantine.rebuilding = False  # or the other dates' rows would go
         stored.quarantine = publish.replace(stored.quarantine, draft.quarantine, culprits)

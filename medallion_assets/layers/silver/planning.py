@@ -70,9 +70,9 @@ def undelivered_dates(stored: StoredSilver) -> set[date]:
 
 
 def inputs_of(stored: StoredSilver, load_date: date, plan: Plan) -> str:
-    """The fingerprint of all that decides whether `load_date` can be published."""
+    """The fingerprint of all, functions aside, that decides whether a date can be published."""
     live = plan.loads[load_date].live if load_date in plan.loads else ()
-    rules = declared_version(stored.table), stored.logic.plan, stored.table.max_loss
+    rules = declared_version(stored.table), stored.table.max_loss
     return fingerprint(live, _corrected(stored, live, plan.selection), rules, stored.parents)
 
 

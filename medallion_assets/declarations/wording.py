@@ -1,7 +1,9 @@
-"""Numbers, dates and long texts, as the quality report writes them."""
+"""Numbers, dates and long texts, as messages and pages write them."""
 
 from collections.abc import Collection
 from datetime import date
+
+_DATES_NAMED = 6
 
 
 def number(value: int) -> str:
@@ -20,9 +22,9 @@ def percent(share: float) -> str:
 
 
 def dates(days: Collection[date]) -> str:
-    if len(days) <= 2:
-        return " and ".join(map(str, sorted(days)))
-    return f"{len(days):,} load dates from {min(days)} to {max(days)}"
+    if len(days) <= _DATES_NAMED:
+        return ", ".join(map(str, sorted(days)))
+    return f"{len(days):,} dates from {min(days)} to {max(days)}"
 
 
 def clipped(text: str, length: int) -> str:
