@@ -2,7 +2,15 @@
 
 
 class MedallionError(Exception):
-    """Something a user can mend. The message is complete without a traceback."""
+    """Something a user can mend. The message is complete without a traceback.
+
+    A message that quotes a file's content, or names that rows gave, comes with a `discreet` one,
+    which takes its place near a sensitive column.
+    """
+
+    def __init__(self, message: str, *, discreet: str | None = None) -> None:
+        super().__init__(message)
+        self.discreet = discreet or message
 
 
 class DeclarationError(MedallionError):

@@ -38,7 +38,7 @@ def medallion(monkeypatch):
     def call(*arguments, exit_code=0):
         sys.modules.pop("pipeline", None)
         result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-        assert result.exit_code == exit_code, result.output
+        assert exit_code in (None, result.exit_code), result.output
         return result.output
 
     return call

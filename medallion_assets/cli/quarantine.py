@@ -10,18 +10,14 @@ from medallion_assets.cli.workspace import Workspace
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.layers.review.export import export_rows
-from medallion_assets.layers.review.rows import (
-    Filters,
-    count_by,
-    in_file_order,
-    rows_to_review,
-    without_sensitive_values,
-)
+from medallion_assets.layers.review.rows import Filters, count_by, in_file_order, rows_to_review
+from medallion_assets.layers.sensitive import discreetly
+from medallion_assets.layers.sensitive.samples import shown_quarantine
 from medallion_assets.quality.frames import records
 
 _GROUPS = {"rule": names.RULES, "load_date": names.LOAD_DATE, "source_file": names.SOURCE_FILE}
 _GROUPS_SHOWN = 10
-_UNSHOWN = (names.ROW_ID, names.RULES, names.LOAD_DATE, names.DISCARDED)
+_UNSHOWN = (names.ROW_ID, names.RULES, names.LOAD_DATE, names.DISCARDED, names.MISFITS)
 
 
 def show_quarantine(
@@ -37,11 +33,11 @@ def show_quarantine(
     table = run.project.table_named(name)
     counts: dict[str, dict[str, int]] = {}
     listed: list[dict[str, Any]] = []
-    with run.lakehouse.explained():
+    with run.lakehouse.explained(), discreetly(table, run):
         rows = rows_to_review(table, filters, run)
         if rows is not None:
             counts = {by: count_by(rows, c) for by, c in _GROUPS.items() if c in rows.columns}
-            listed = records(without_sensitive_values(in_file_order(rows).limit(limit), table, run))
+            listed = shown_quarantine(records(in_file_order(rows).limit(limit)), table, run)
         total = sum(counts.get("load_date", {}).values())
         if export and total and rows is not None:
             export_rows(table, rows, export, run)

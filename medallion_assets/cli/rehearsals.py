@@ -8,7 +8,7 @@ from medallion_assets.declarations.tables import RuledTable
 from medallion_assets.errors import DeclarationError
 from medallion_assets.layers.review.trial import try_condition
 from medallion_assets.layers.validate import validate
-from medallion_assets.report.dashboard_columns import check_columns
+from medallion_assets.report.dashboard_columns import check_showable
 
 _DATES_SHOWN = 20
 
@@ -30,7 +30,7 @@ def validate_project(workspace: Workspace, *, as_json: bool) -> bool:
                 validate([table], run)
                 for dashboard in run.project.dashboards:
                     if dashboard.table is table and (schema := run.schemas[table]):
-                        check_columns(dashboard, schema, run.hidden[table])
+                        check_showable(dashboard, schema, run)
             except DeclarationError as error:
                 errors += [str(error)] if str(error) not in errors else []
         unchecked = [table.asset for table, schema in run.schemas.items() if schema is None]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Never
 
 from medallion_assets.declarations.conditions import can_take
-from medallion_assets.declarations.names import require_identifier
+from medallion_assets.declarations.names import Names, as_tuple, require_identifier
 from medallion_assets.declarations.origin import caller, declaring
 from medallion_assets.declarations.rules import RulesLike, flatten, stacked_on
 from medallion_assets.declarations.tables import Gold, Silver
@@ -21,6 +21,7 @@ def gold(
     *misplaced: Never,
     inputs: Sequence[Silver | Gold] = (),
     rules: RulesLike = (),
+    shown: Names | None = None,
     per_load: bool = False,
     name: str | None = None,
 ) -> Callable[[Callable[..., DataFrame]], Gold]:
@@ -29,6 +30,7 @@ def gold(
     Args:
         inputs: Silver or gold tables, passed to the function whole and in this order.
         rules: Rules besides those stacked on the function.
+        shown: Below a sensitive column, the columns that are harmless, though computed.
         per_load: The function treats each load date of its first input on its own, so only
             load dates that changed are computed again.
         name: The table's name, if not the function's.
@@ -51,6 +53,7 @@ def gold(
                 function=function,
                 inputs=tuple(inputs),
                 rules=(*flatten(rules), *stacked_on(function)),
+                shown=as_tuple(shown),
                 per_load=per_load,
             )
 

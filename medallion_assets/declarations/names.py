@@ -22,6 +22,8 @@ RULES = "_rules"
 REASON = "_reason"
 MASK = "***"  # stands for a sensitive value
 DISCARDED = "_discarded"
+MISFITS = "_misfits"
+VERSIONS = "_versions"
 NOT_CALCULATED = "#NOT_CALCULATED!"  # stands in bronze for a formula that has no result
 CALCULATE_IT = "was not calculated. Open the file in a spreadsheet, recalculate it and save it"
 
@@ -98,7 +100,8 @@ def resolve(names: Iterable[str], columns: Sequence[str], *, role: str) -> list[
     spelling = {column.casefold(): column for column in columns}
     for name in names:
         if name.casefold() not in spelling:
-            raise DeclarationError(f'{role} names no column "{name}". {suggestion(name, columns)}')
+            lack = f'{role} names no column "{name}".'
+            raise DeclarationError(f"{lack} {suggestion(name, columns)}", discreet=lack)
     return [spelling[name.casefold()] for name in names]
 
 

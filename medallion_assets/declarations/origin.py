@@ -15,7 +15,11 @@ def caller() -> str:
     frame = _calling_frame()
     if frame is None:
         return "unknown"
-    return f"{frame.f_code.co_filename.removeprefix(os.getcwd() + os.sep)}:{frame.f_lineno}"
+    return place(frame.f_code.co_filename, frame.f_lineno)
+
+
+def place(file: str, line: int) -> str:
+    return f"{file.removeprefix(os.getcwd() + os.sep)}:{line}"
 
 
 def calling_folder() -> Path:

@@ -20,14 +20,19 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class CheckResult:
-    """One evaluation of one check. Sample rows hold their values as text."""
+    """One evaluation of one check. Sample rows hold their values as text.
+
+    What a `private` one has `measured` may be sensitive, and is kept apart from the results.
+    """
 
     check: Check
     total: int
     failed: int
     dropped: int = 0
     samples: tuple[Sample, ...] = ()
+    measure: str | None = None
     measured: float | None = None
+    private: bool = False
 
     @property
     def passed(self) -> int:
@@ -66,6 +71,7 @@ class LoadReport:
     `shifts` are the changes to the counts of other dates, whose keys this load won or gave up.
     `outdated` are the table's load dates that remain judged under older rules.
     `used_consent` says that it went through only because its loss was accepted.
+    `sensitivity` is the `sensitivity_version` that its samples were masked under.
     """
 
     asset: str
@@ -76,6 +82,7 @@ class LoadReport:
     shifts: Mapping[date, Counts] = field(default_factory=dict)
     outdated: tuple[date, ...] = ()
     used_consent: bool = False
+    sensitivity: str = ""
 
     @property
     def failures(self) -> list[CheckResult]:

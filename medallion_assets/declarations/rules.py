@@ -12,6 +12,7 @@ from medallion_assets.declarations.conditions import (
     Condition,
     Function,
     Predicate,
+    Reconciles,
     References,
     Sql,
     TableCondition,
@@ -19,6 +20,7 @@ from medallion_assets.declarations.conditions import (
 )
 from medallion_assets.declarations.names import require_identifier
 from medallion_assets.declarations.origin import caller, declaring
+from medallion_assets.declarations.series_conditions import Steady
 from medallion_assets.errors import DeclarationError
 
 if TYPE_CHECKING:
@@ -48,6 +50,7 @@ class Rule:
     where: Predicate | None = None
     tolerance: float = 0
     origin: str | None = field(default=None, compare=False)
+    guarded: bool = field(default=False, compare=False)  # it is of a table with sensitive values
 
     @property
     def label(self) -> str:
@@ -66,6 +69,29 @@ class Rule:
     @property
     def text(self) -> str:
         return f"{self.condition} where {self.where}" if self.where else str(self.condition)
+
+    @property
+    def measure(self) -> str | None:
+        """What a `steady` rule measures. Its margin may be tuned without losing the history."""
+        if not isinstance(self.condition, Steady):
+            return None
+        return self.condition.measure + (f" where {self.where}" if self.where else "")
+
+    @property
+    def other_table(self) -> object:
+        match self.condition:
+            case References(parent=other) | Reconciles(other=other):
+                return other
+        return None
+
+    def pairs(self, other: object) -> Iterable[tuple[str, str]]:
+        """Its columns, each with the one of the `other` table that should hold the same values."""
+        match self.condition:
+            case References(columns=ours, to=theirs):
+                return zip(ours, theirs or getattr(other, "key", ()), strict=False)
+            case Reconciles(by=by):
+                return zip(by, by, strict=True)
+        return ()
 
     def __call__(self, function: Decorated) -> Decorated:
         return Rules([self])(function)

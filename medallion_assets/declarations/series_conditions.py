@@ -1,6 +1,5 @@
 """Built-in conditions on how a table's values lie, and how they move from load to load."""
 
-import re
 from dataclasses import dataclass
 
 from medallion_assets.declarations.conditions import TableCondition, per
@@ -46,11 +45,6 @@ class Steady(TableCondition):
     def __str__(self) -> str:
         earlier = "load" if self.loads == 1 else f"{self.loads} loads"
         return f"{self.measure} is within {self.within * 100:g}% of the last {earlier}"
-
-
-def what_is_measured(rule_text: str) -> str:
-    """A `steady` rule's text less its margin, which may be tuned without losing the history."""
-    return re.sub(r" is within \S+% of the last (load|\d+ loads)\b", "", rule_text)
 
 
 def no_outliers(column: str, *, deviations: float = 3.5) -> NoOutliers:

@@ -32,6 +32,7 @@ def silver(
     distinct: bool = False,
     max_rejected: float = 0.5,
     max_loss: float = 0.5,
+    shown: Names | None = None,
     null_values: Names | None = None,
     processed_at: str = names.PROCESSED_AT,
     description: str | None = None,
@@ -52,6 +53,7 @@ def silver(
         distinct: Without a key, supersede exact copies of a row.
         max_rejected: A load of 20 rows or more fails if it rejects over this share.
         max_loss: A load is blocked if it shrinks a table of 20 rows or more by over this share.
+        shown: Near a sensitive column, the columns that are harmless, though computed.
         null_values: The texts that mean NULL in every column, besides empty and `\\N`.
         processed_at: The name of the processing-time column.
         description: Shown in Dagster.
@@ -82,6 +84,7 @@ def silver(
             distinct=distinct,
             max_rejected=max_rejected,
             max_loss=max_loss,
+            shown=as_tuple(shown),
             null_values=None if null_values is None else as_tuple(null_values),
             processed_at=processed_at,
         )
@@ -109,6 +112,9 @@ def _check_names(table: Silver) -> None:
     for rule in table.rules:
         if rule.name in RESERVED_RULE_NAMES:
             raise DeclarationError(f"{rule.label} is a built-in check. Rename that rule.")
+    if marked := next((c for c in table.columns if c.sensitive and table.shows(c.name)), None):
+        raise DeclarationError(f'shown= names "{marked.name}", which is sensitive. Remove it.')
     if table.transform is None:  # otherwise only the engine knows the columns
         names.resolve(table.key, declared, role="key=")
         names.resolve(table.sequence_by, declared, role="sequence_by=")
+        names.resolve(table.shown, declared, role="shown=")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from medallion_assets.declarations.columns import Column
-from medallion_assets.declarations.conditions import Reconciles, References
+from medallion_assets.declarations.conditions import References
 from medallion_assets.declarations.origin import declaring
 from medallion_assets.declarations.rules import Action, Rule, require_distinct_names
 from medallion_assets.errors import DeclarationError
@@ -66,17 +66,29 @@ class Bronze(Table):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RuledTable(Table):
     rules: tuple[Rule, ...]
+    shown: tuple[str, ...] = field(default=(), compare=False)  # it changes no row
+
+    def shows(self, column: str) -> bool:
+        return column.casefold() in map(str.casefold, self.shown)
+
+    @property
+    def declares_sensitive(self) -> bool:
+        """Whether it, or a table that it is computed from, has a sensitive column."""
+        columns, inputs = getattr(self, "columns", ()), getattr(self, "inputs", ())
+        return any(c.sensitive for c in columns) or any(t.declares_sensitive for t in inputs)
 
     @property
     def consulted(self) -> tuple[Silver | Gold, ...]:
         """The other tables that its rules read."""
-        others = (_other_table(rule) for rule in self.rules)
+        others = (rule.other_table for rule in self.rules)
         return tuple(dict.fromkeys(other for other in others if isinstance(other, Silver | Gold)))
 
     def __post_init__(self) -> None:
         require_distinct_names(self.rules)
         for rule in self.rules:
             _check_other_table(rule, self)
+        if self.declares_sensitive:  # for `ma.check`, which is given the rules alone
+            object.__setattr__(self, "rules", tuple(replace(r, guarded=True) for r in self.rules))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -130,15 +142,8 @@ class Gold(RuledTable):
             return replace(self, rules=(*rules, *self.rules))
 
 
-def _other_table(rule: Rule) -> object:
-    match rule.condition:
-        case References(parent=other) | Reconciles(other=other):
-            return other
-    return None
-
-
 def _check_other_table(rule: Rule, table: Table) -> None:
-    condition, other = rule.condition, _other_table(rule)
+    condition, other = rule.condition, rule.other_table
     if other == "self" and isinstance(condition, References):
         if not isinstance(table, Silver) or not table.key or condition.to not in ((), table.key):
             raise DeclarationError(

@@ -11,7 +11,7 @@ from typing import Any
 
 from medallion_assets.declarations import conditions, series_conditions, value_conditions
 from medallion_assets.declarations.python_logic import python_logic
-from medallion_assets.declarations.tables import ReadOptions, Table
+from medallion_assets.declarations.tables import ReadOptions, Silver, Table
 
 # Stored versions hold these words, so they stay when a class is renamed.
 _KINDS: dict[type, str] = {
@@ -56,6 +56,12 @@ def code_version(table: Table) -> str:
 def reading_version(options: ReadOptions) -> str:
     """Bronze stores it with each delivery, and reads the file again if it changes."""
     return _hash([[_OPTIONS_TAG, _plain(_given_fields(options))]])
+
+
+@functools.cache
+def headings_version(table: Silver) -> str:
+    """Changes when a column is filled from other cells."""
+    return fingerprint([(column.name, column.headings) for column in table.columns])
 
 
 def fingerprint(*values: object) -> str:

@@ -17,6 +17,7 @@ from pyspark.sql.types import StructType
 from medallion_assets.errors import MedallionError
 from medallion_assets.lakehouse.engine import engine_root, session
 from medallion_assets.lakehouse.engine_errors import explained
+from medallion_assets.lakehouse.muting import muted
 from medallion_assets.lakehouse.snapshot import Snapshot
 from medallion_assets.lakehouse.staging import Stage
 from medallion_assets.settings import Settings, user_name
@@ -29,8 +30,14 @@ def private_folder(asset: str) -> str:
 
 
 class Lakehouse:
-    def __init__(self, settings: Settings, spark: SparkSession | None = None) -> None:
-        """`spark` is a stream's own session; any other load uses the process's."""
+    def __init__(
+        self, settings: Settings, spark: SparkSession | None = None, *, quiet: bool = False
+    ) -> None:
+        """`spark` is a stream's own session; any other load uses the process's.
+
+        A JVM that is started `quiet` never prints: it logs each error, with the value at fault.
+        """
+        self._quiet = quiet
         self.root = open_folder(settings.lakehouse, settings.credentials)
         self._settings = settings
         self._spark = spark
@@ -44,6 +51,9 @@ class Lakehouse:
 
     @property
     def spark(self) -> SparkSession:
+        if self._quiet and not self._spark:
+            with muted():
+                self._spark = session(self._settings)
         return self._spark or session(self._settings)
 
     def engine_url(self, path: str) -> str:
@@ -53,8 +63,8 @@ class Lakehouse:
     def _engine_root(self) -> str:
         return engine_root(self.spark, self._settings.engine, self.root)
 
-    def explained(self, *, discreet: bool = False) -> AbstractContextManager[None]:
-        return explained(self._settings.credentials, discreet=discreet)
+    def explained(self) -> AbstractContextManager[None]:
+        return explained(self._settings.credentials)
 
     def open(self, asset: str, *, rebuilding: bool = False) -> Snapshot:
         with self.explained():

@@ -14,7 +14,7 @@ from deltalake.transaction import AddAction, RemoveAction
 from pydantic import BaseModel
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import AtomicType
+from pyspark.sql.types import AtomicType, StructType
 
 from medallion_assets.declarations.exact_json import exact_json
 from medallion_assets.declarations.names import LOAD_DATE, quoted
@@ -48,15 +48,28 @@ def append(
                 field.dataType.simpleString(),
             )
             raise LoadError(f'{stored.asset} holds "{field.name}" as {was}, not {now}. Cast it.')
-    if stored.delta and staged.schema != stored.schema:
-        fields = Schema.from_json(staged.schema.json()).fields
-        new = [field for field in fields if field.name not in stored.schema.names]
-        if new:
-            _alter(stored, partial(stored.delta.alter.add_columns, new))
+    _add_columns(stored, staged.schema)
     undone = stored.document.last_added if instead_of_last else ()
     removed = [file for file in stored.files if file.path in undone]
     changed = {*staged.rows, *(file.load_date for file in removed)}
     return _commit(stored, staged, changed=changed, removed=removed, state=state, appends=True)
+
+
+def widened(stored: Snapshot, schema: StructType) -> Snapshot:
+    """With the columns that `schema` has after its own, so that `replace` keeps its other dates."""
+    own, fields = stored.schema.fields, schema.fields
+    if not stored.delta or stored.damage or own == fields or own != fields[: len(own)]:
+        return stored
+    _alter(stored, partial(set_properties, stored.delta, {}))  # as in `_commit`
+    _add_columns(stored, schema)
+    return Snapshot(stored.lakehouse, stored.asset, rebuilding=stored.rebuilding)
+
+
+def _add_columns(stored: Snapshot, schema: StructType) -> None:
+    if stored.delta and schema != stored.schema:
+        fields = Schema.from_json(schema.json()).fields
+        if new := [field for field in fields if field.name not in stored.schema.names]:
+            _alter(stored, partial(stored.delta.alter.add_columns, new))
 
 
 def replace(

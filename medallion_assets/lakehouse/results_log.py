@@ -1,18 +1,18 @@
 """`quality/results`: one row for each evaluation of each check, never changed afterwards."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from medallion_assets.declarations.names import LOAD_DATE
-from medallion_assets.declarations.results import LoadReport
+from medallion_assets.declarations.results import CheckResult, LoadReport
 from medallion_assets.declarations.rules import Rule
-from medallion_assets.declarations.series_conditions import what_is_measured
-from medallion_assets.lakehouse.lakehouse import Lakehouse
-from medallion_assets.lakehouse.logs import append_to_log, scan
-from medallion_assets.lakehouse.snapshot import open_delta
+from medallion_assets.lakehouse.lakehouse import Lakehouse, private_folder
+from medallion_assets.lakehouse.logs import append_to_log, read_log
 
 RESULTS = "quality/results"
 SCHEMA = pa.schema(
@@ -31,6 +31,8 @@ SCHEMA = pa.schema(
         "outcome": pa.string(),
         "samples": pa.string(),
         "measured": pa.float64(),
+        "measure": pa.string(),
+        "sensitivity": pa.string(),
     }
 )
 
@@ -42,42 +44,58 @@ def record_results(
     *,
     once: tuple[str, int] | None = None,
 ) -> None:
-    now = datetime.now(UTC)
-    rows = [
-        {
-            "run_id": run_id,
-            "evaluated_at": now,
-            "table": report.asset,
-            LOAD_DATE: report.load_date,
-            "rule": result.check.name,
-            "condition": result.check.condition,
-            "action": result.check.action,
-            "total": result.total,
-            "passed": result.passed,
-            "failed": result.failed,
-            "dropped": result.dropped,
-            "outcome": result.outcome,
-            "samples": json.dumps(result.samples, ensure_ascii=False),
-            "measured": None if report.error else result.measured,
-        }
-        for report in reports
-        for result in report.results
-    ]
+    now, rows = datetime.now(UTC), []
+    private = defaultdict(list)
+    for report in reports:
+        for result in report.results:
+            row = _row(report, result) | {"run_id": run_id, "evaluated_at": now}
+            if result.private and row["measured"] is not None:
+                private[report.asset].append(row)
+            rows.append(row | {"measured": None} if result.private else row)
+    for asset, own in private.items():
+        append_to_log(lakehouse, _private_log(asset), pa.Table.from_pylist(own, SCHEMA))
     append_to_log(lakehouse, RESULTS, pa.Table.from_pylist(rows, SCHEMA), once=once)
+
+
+def _row(report: LoadReport, result: CheckResult) -> dict[str, object]:
+    return {
+        "table": report.asset,
+        LOAD_DATE: report.load_date,
+        "rule": result.check.name,
+        "condition": result.check.condition,
+        "action": result.check.action,
+        "total": result.total,
+        "passed": result.passed,
+        "failed": result.failed,
+        "dropped": result.dropped,
+        "outcome": result.outcome,
+        "samples": json.dumps(result.samples, ensure_ascii=False),
+        "measured": None if report.error else result.measured,
+        "measure": result.measure,
+        "sensitivity": report.sensitivity,
+    }
 
 
 def measurements(lakehouse: Lakehouse, asset: str, rule: Rule) -> dict[date, float]:
     """What a `steady` rule last measured of each published load date."""
-    with lakehouse.explained():
-        log = open_delta(lakehouse, RESULTS)
-        if log is None or all(field.name != "measured" for field in log.schema().fields):
-            return {}
-        columns = ["evaluated_at", "table", LOAD_DATE, "condition", "measured"]
-        wanted = f"measured IS NOT NULL AND rule = '{rule.name}'"
-        logged = scan(log, columns=columns, predicate=wanted).read_all()
-    measure = what_is_measured(rule.text)
+    columns = ["evaluated_at", "table", LOAD_DATE, "condition", "measure", "measured"]
+    schema = pa.schema(map(SCHEMA.field, columns))
+    public, private = (
+        read_log(lakehouse, log, schema, where=f"rule = '{rule.name}'")
+        for log in (RESULTS, _private_log(asset))
+    )
+    # A private log moves with its table, and keeps the name that the table had.
+    logged = pa.concat_tables([public.filter(pc.equal(public["table"], asset)), private])
+    rows = logged.sort_by("evaluated_at").to_pylist()
+    # An earlier release stored no `measure`, so its rows are known by their whole condition.
+    alike = {rule.text, *(row["condition"] for row in rows if row["measure"] == rule.measure)}
     return {
         row[LOAD_DATE]: row["measured"]
-        for row in logged.sort_by("evaluated_at").to_pylist()
-        if row["table"] == asset and what_is_measured(row["condition"]) == measure
+        for row in rows
+        if row["measured"] is not None and row["condition"] in alike
     }
+
+
+def _private_log(asset: str) -> str:
+    """The measurements that may be sensitive."""
+    return f"{private_folder(asset)}/measured"

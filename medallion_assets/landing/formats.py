@@ -91,4 +91,5 @@ def _refusing_as(format: str) -> Iterator[None]:
         if isinstance(error, ConnectionError) or (isinstance(error, OSError) and error.errno):
             raise
         cause = str(error).strip().partition("\n")[0][:200] or type(error).__name__
-        raise UnreadableFileError(f"it cannot be read as {format} ({cause}).") from None
+        lack = f"it cannot be read as {format}"
+        raise UnreadableFileError(f"{lack} ({cause}).", discreet=f"{lack}.") from None

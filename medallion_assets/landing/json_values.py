@@ -74,7 +74,7 @@ def cells(value: Any, text: str, kinds: dict[str, int]) -> dict[str, str | None]
 
 def _require_no_clash(value: dict[str, Any]) -> None:
     if isinstance(value, _Clash):
-        raise RowError(f"has two values for the key {json.dumps(value.key)}")
+        raise RowError("has two values for one key")  # which may be a sensitive value
 
 
 def _as_json(value: Any, depth: int) -> str:

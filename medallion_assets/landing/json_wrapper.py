@@ -89,7 +89,8 @@ def _declared_path(whole: dict[str, _Outline], declared: str) -> _Path:
         if isinstance(value, dict):
             places += [((*path, key), inner) for key, inner in value.items()]
     known = [".".join(path) for path, _ in places[:100]]
-    raise UnreadableFileError(f'it has no key "{declared}". {suggestion(declared, known)}')
+    lack = f'it has no key "{declared}".'
+    raise UnreadableFileError(f"{lack} {suggestion(declared, known)}", discreet=lack)
 
 
 def _require_one_row(members: dict[str, _Outline], path: _Path, *, declared: bool = False) -> None:
@@ -104,9 +105,10 @@ def _require_one_row(members: dict[str, _Outline], path: _Path, *, declared: boo
         _require_no_table(members)
     if is_wrapped or (filled and (not path or not has_values or _is(_HOLDER, path[-1]))):
         choices = " or ".join(f'sheet="{".".join((*path, key))}"' for key in lists[:5])
+        start = "it is one object with a list of objects inside. Declare"
+        end = f"if that list holds the rows, or {_ONE_ROW}."
         raise UnreadableFileError(
-            f"it is one object with a list of objects inside. Declare {choices} if that list "
-            f"holds the rows, or {_ONE_ROW}."
+            f"{start} {choices} {end}", discreet=f'{start} sheet="ITS_KEY" {end}'
         )
     for key in [] if has_values else content:
         if isinstance(inner := members[key], dict) and (len(content) == 1 or _is(_HOLDER, key)):

@@ -38,10 +38,14 @@ def describe(source: Source, options: ReadOptions) -> Layout:
         intervals = [each.path for each in parquet.schema if each.converted_type == "INTERVAL"]
     if inner := next((path for path in intervals if path not in schema.names), None):
         raise UnreadableFileError(
-            f'"{inner}" is an interval inside a nested value. Deliver it as text.'
+            f'"{inner}" is an interval inside a nested value. Deliver it as text.',
+            discreet="it has an interval inside a nested value. Deliver that as text.",
         )
     if period := next((each.name for each in schema if _is_period(each)), None):
-        raise UnreadableFileError(f'"{period}" holds periods of pandas. Deliver them as dates.')
+        raise UnreadableFileError(
+            f'"{period}" holds periods of pandas. Deliver them as dates.',
+            discreet="it holds periods of pandas. Deliver them as dates.",
+        )
     limits.require_expansion(sum(chunk.total_uncompressed_size for chunk in chunks), source.size)
     limits.require_expansion(sum(chunk.num_values for chunk in chunks), source.size)
     numeric = [position for position, type_ in enumerate(schema.types) if is_number(type_)]

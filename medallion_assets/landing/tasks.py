@@ -26,12 +26,13 @@ _ROWS_PER_BATCH = 32_768
 
 @dataclass(frozen=True)
 class Inspection:
-    """Has a `layout`, or an `error`."""
+    """Has a `layout`, or an `error` and its `discreet` wording."""
 
     path: str
     digest: str = ""
     layout: Layout | None = None
     error: str | None = None
+    discreet: str | None = None
 
     @classmethod
     def from_json(cls, text: str) -> Self:
@@ -115,7 +116,7 @@ def _inspect(landing: Folder, entry: Entry, options: ReadOptions) -> Inspection:
         digest = landing.digest(entry.path)
         return Inspection(entry.path, digest, formats.describe(_source(landing, entry), options))
     except (UnreadableFileError, OSError) as error:
-        return Inspection(entry.path, digest, error=_cause(error))
+        return Inspection(entry.path, digest, None, *_causes(error))
 
 
 def _read(landing: Folder, reading: Reading) -> Iterator[Rows]:
@@ -124,11 +125,14 @@ def _read(landing: Folder, reading: Reading) -> Iterator[Rows]:
         if landing.entry(reading.entry.path).signature != reading.entry.signature:
             raise UnreadableFileError("it changed while it was read. Run the load again.")
     except (UnreadableFileError, FileNotFoundError) as error:  # any other OSError may pass
-        yield Rows(pa.array([FAILED_FILE]), [], faults=pa.array([_cause(error)]))
+        cause, discreet = _causes(error)
+        yield Rows(pa.array([FAILED_FILE]), [], pa.array([cause]), pa.array([discreet]))
 
 
-def _cause(error: Exception) -> str:
-    return getattr(error, "strerror", None) or str(error)
+def _causes(error: Exception) -> tuple[str, str]:
+    """In full, and with nothing of the file's content."""
+    cause = getattr(error, "strerror", None) or str(error)
+    return cause, getattr(error, "discreet", cause)
 
 
 def _as_batch(rows: Rows, reading: Reading, schema: pa.Schema) -> pa.RecordBatch:

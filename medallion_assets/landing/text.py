@@ -32,7 +32,8 @@ def byte_blocks(
                 limits.require_expansion(total, source.size)
                 yield block
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise UnreadableFileError(f"its gzip data is cut short or damaged ({error}).") from None
+            fault = "its gzip data is cut short or damaged"
+            raise UnreadableFileError(f"{fault} ({error}).", discreet=f"{fault}.") from None
 
 
 def find_encoding(source: Source) -> str:

@@ -1,6 +1,6 @@
 """`ma.check`: the same rules on any DataFrame, with no Dagster and no table."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -13,12 +13,14 @@ from medallion_assets.declarations.rules import Rule, RulesLike, flatten, requir
 from medallion_assets.declarations.tables import Gold, Silver
 from medallion_assets.errors import DeclarationError
 from medallion_assets.layers.row_reports import report_rows
+from medallion_assets.layers.sensitive.frames import frame_errors, frame_visibility, masked_frame
 from medallion_assets.layers.validate import check_rule
 from medallion_assets.quality.frames import col
 from medallion_assets.quality.judge import REJECTED, VERDICT_COLUMNS, judge
 from medallion_assets.quality.references import parents_of
 from medallion_assets.quality.silver_rows import status_columns
 from medallion_assets.quality.table_rules import Reader
+from medallion_assets.quality.visibility import Visibility
 
 
 @dataclass(frozen=True)
@@ -63,25 +65,27 @@ def check(
     today = datetime.now(UTC).date()
     dated = names.LOAD_DATE in frame.columns
     listed = flatten(rules)
-    judged = judge_frame(
-        frame if dated else frame.withColumn(names.LOAD_DATE, F.lit(today)), listed, read
-    )
-    kept, rejected = split(judged)
-    [report] = report_rows("", judged, listed, days=[today], whole=kept, read=read)
+    rows = frame if dated else frame.withColumn(names.LOAD_DATE, F.lit(today))
+    visibility = frame_visibility(rows.columns, listed)
+    with frame_errors(listed, rows.columns):
+        judged = judge_frame(rows, listed, read, visibility)
+        kept, rejected = split(judged)
+        [report] = report_rows("", judged, listed, days=[today], whole=kept, read=read)
+    report = masked_frame(report, listed, visibility)
     added = [] if dated else [names.LOAD_DATE]
     results = {result.check.name: result for result in report.results}
     return Checked(kept.drop(*added), rejected.drop(*added), report.counts, results)
 
 
 def judge_frame(
-    frame: DataFrame, rules: Sequence[Rule], read: Reader, hidden: Container[str] = ()
+    frame: DataFrame, rules: Sequence[Rule], read: Reader, visibility: Visibility
 ) -> DataFrame:
     """An earlier verdict, as on rows read from silver or quarantine, is replaced."""
     require_distinct_names(rules)
     rows = frame.drop(*VERDICT_COLUMNS, names.QUALITY_STATUS, names.WARNINGS)
     for rule in rules:
         check_rule(rule, rows, read, key=())
-    return judge(rows, rules, parents_of(rules, read), hidden=hidden)
+    return judge(rows, rules, parents_of(rules, read), visibility=visibility)
 
 
 def split(judged: DataFrame) -> tuple[DataFrame, DataFrame]:

@@ -17,7 +17,8 @@ from medallion_assets.declarations.rules import Action
 from medallion_assets.declarations.tables import Table
 from medallion_assets.errors import MedallionError
 from medallion_assets.layers.blocks import UNFINISHED, Blocks
-from medallion_assets.layers.sensitive import touches_sensitive
+from medallion_assets.layers.run import Run
+from medallion_assets.layers.sensitive import discreetly
 
 
 def stopped_by(reports: Iterable[LoadReport]) -> str:
@@ -55,11 +56,13 @@ def _example(sample: Sample) -> str:
 
 
 @contextmanager
-def blocking_on_error(table: Table, blocks: Blocks, day: date, inputs: str = "") -> Iterator[None]:
+def blocking_on_error(
+    table: Table, run: Run, blocks: Blocks, day: date, inputs: str = ""
+) -> Iterator[None]:
     """Blocks `day` from now until the caller lifts that, with the cause if there is an error."""
     blocks.set(day, UNFINISHED, inputs)
     try:
-        with blocks.lakehouse.explained(discreet=touches_sensitive(table)):
+        with blocks.lakehouse.explained(), discreetly(table, run):
             yield
     except MedallionError as error:
         with suppress(OSError):  # the disk may be full

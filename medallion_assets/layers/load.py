@@ -1,5 +1,6 @@
 """One load of any table."""
 
+from dataclasses import replace
 from datetime import date
 
 from medallion_assets.declarations.origin import declaring
@@ -10,6 +11,7 @@ from medallion_assets.layers.bronze.load import load_bronze
 from medallion_assets.layers.gold.load import load_gold
 from medallion_assets.layers.refusals import record_consent, require_nothing_lost
 from medallion_assets.layers.run import Run
+from medallion_assets.layers.sensitive import discreetly
 from medallion_assets.layers.silver.load import load_silver
 from medallion_assets.layers.validate import validate
 
@@ -19,16 +21,30 @@ def load(table: Table, load_date: date, run: Run) -> list[LoadReport]:
 
     A load that cannot be published has the cause in its report's `error`.
     """
+    run.grading.clear()  # an earlier load may have changed what the tables hold
     validate([table], run)
     try:
-        with run.lakehouse.explained(), declaring(table.asset, table.origin):
-            require_nothing_lost(table, run)
-            if isinstance(table, Bronze):
-                record_consent(table, run)
-                return load_bronze(table, load_date, run)
-            if isinstance(table, Silver):
-                return load_silver(table, load_date, run)
-            assert isinstance(table, Gold)
-            return load_gold(table, load_date, run)
+        with (
+            run.lakehouse.explained(),
+            declaring(table.asset, table.origin),
+            discreetly(table, run),
+        ):
+            return list(map(_without_private, _load(table, load_date, run)))
     except LoadError as error:
         return [LoadReport(asset=table.asset, load_date=load_date, error=str(error))]
+
+
+def _load(table: Table, load_date: date, run: Run) -> list[LoadReport]:
+    require_nothing_lost(table, run)
+    if isinstance(table, Bronze):
+        record_consent(table, run)
+        return load_bronze(table, load_date, run)
+    if isinstance(table, Silver):
+        return load_silver(table, load_date, run)
+    assert isinstance(table, Gold)
+    return load_gold(table, load_date, run)
+
+
+def _without_private(report: LoadReport) -> LoadReport:
+    results = (replace(each, measured=None) if each.private else each for each in report.results)
+    return replace(report, results=tuple(results))

@@ -16,6 +16,7 @@ from medallion_assets.lakehouse.plans.digest import request_of
 from medallion_assets.lakehouse.plans.request import Request, as_input, sql_reads_clock
 from medallion_assets.layers.gold.per_load import Trial, marked_result
 from medallion_assets.layers.run import Run
+from medallion_assets.layers.sensitive.discretion import quietly
 from medallion_assets.layers.silver.arrivals import no_arrivals
 from medallion_assets.layers.sources import Sources
 from medallion_assets.layers.validate import validate
@@ -36,7 +37,7 @@ def plan_version(table: Silver | Gold, run: Run, sources: Sources | None = None)
         return ""
     _ = run.lakehouse.spark  # an engine that cannot start is no change of logic
     try:
-        with redirect_stdout(io.StringIO()):
+        with redirect_stdout(io.StringIO()), quietly(table, run):
             if isinstance(table, Silver):
                 return _silver_version(table, run)
             sources = sources or Sources(run)

@@ -3,15 +3,18 @@
 import uuid
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pyspark.sql.types import StructType
 
 from medallion_assets.declarations.project import Project
-from medallion_assets.declarations.tables import Table
+from medallion_assets.declarations.tables import Silver, Table
 from medallion_assets.lakehouse.lakehouse import Lakehouse
 from medallion_assets.settings import Settings
 from medallion_assets.storage import Folder, open_folder
+
+if TYPE_CHECKING:
+    from medallion_assets.layers.sensitive.grading import Grading
 
 
 class Logic(NamedTuple):
@@ -38,7 +41,7 @@ class Run:
         withdrawing: The run follows a `forget` or a `replay`, which asked for rows to go.
         engine_free: Users' functions are taken to be unchanged, so that no engine need start.
         schemas: The schema that each declaration gives, once it has been validated.
-        hidden: Likewise, the columns that may hold a sensitive value.
+        grading: Where sensitive values may be, once that has been asked.
         logic: What each silver table's functions ask of the engine, once that has been found.
     """
 
@@ -53,7 +56,7 @@ class Run:
     withdrawing: bool = False
     engine_free: bool = False
     schemas: dict[Table, StructType | None] = field(default_factory=dict)
-    hidden: dict[Table, frozenset[str]] = field(default_factory=dict)
+    grading: list["Grading"] = field(default_factory=list)
     logic: dict[Table, Logic] = field(default_factory=dict)
 
     def accepts_loss(self, asset: str) -> bool:
@@ -69,4 +72,5 @@ class Run:
 
     @cached_property
     def lakehouse(self) -> Lakehouse:
-        return Lakehouse(self.settings)
+        quiet = any(t.declares_sensitive for t in self.project.tables if isinstance(t, Silver))
+        return Lakehouse(self.settings, quiet=quiet)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -24,7 +25,9 @@ from medallion_assets.lakehouse.snapshot import Snapshot
 from medallion_assets.layers.check import judge_frame, split
 from medallion_assets.layers.failures import stopped_by
 from medallion_assets.layers.row_reports import report_rows
+from medallion_assets.layers.sensitive.frames import frame_errors, frame_visibility, masked_frame
 from medallion_assets.quality.gold_rows import require_storable
+from medallion_assets.quality.visibility import EVERYTHING
 from medallion_assets.settings import Settings
 
 
@@ -61,7 +64,8 @@ def write_stream(
     configure(frame.sparkSession, settings.engine)
     writer = _BatchWriter(name, listed, replace(settings, lakehouse=lakehouse.root.url()))
     blank = writer.stamped(lakehouse.empty(frame.schema))
-    require_storable(judge_frame(blank, writer.rules, lambda table: _rows_of(table, lakehouse)))
+    read = partial(_rows_of, lakehouse=lakehouse)
+    require_storable(judge_frame(blank, writer.rules, read, EVERYTHING))
 
     query = frame.writeStream.foreachBatch(writer.write).queryName(writer.asset)
     query = query.option("checkpointLocation", lakehouse.engine_url(writer.checkpoint))
@@ -93,16 +97,16 @@ class _BatchWriter:
         lakehouse = Lakehouse(self.settings, batch.sparkSession)
         query = json.loads(lakehouse.root.read(f"{self.checkpoint}/metadata"))["id"]
         state = StreamState(stream=query, batch=number)
-        with lakehouse.explained(), lakehouse.writing(self.asset) as stage:
+        withheld = frame_errors(self.rules, batch.columns)
+        with lakehouse.explained(), withheld, lakehouse.writing(self.asset) as stage:
             silver, quarantine = map(lakehouse.open, (self.asset, f"quarantine/{self.name}"))
             if _last_batch(silver, query) >= number:
                 batch.write.format("noop").mode("overwrite").save()  # stateful operators must run
                 return
 
-            def read(table: Silver | Gold) -> DataFrame:
-                return _rows_of(table, lakehouse)
-
-            judged = stage.write(judge_frame(self.stamped(batch), self.rules, read))
+            rows, read = self.stamped(batch), partial(_rows_of, lakehouse=lakehouse)
+            visibility = frame_visibility(rows.columns, self.rules)
+            judged = stage.write(judge_frame(rows, self.rules, read, visibility))
             kept, rejected = (stage.write(each, given=judged.rows) for each in split(judged.frame))
             whole = kept.frame
             if silver.rows:
@@ -111,6 +115,7 @@ class _BatchWriter:
             [report] = report_rows(
                 self.asset, judged.frame, self.rules, days=[day], whole=whole, read=read
             )
+            report = masked_frame(report, self.rules, visibility)
 
             again = _last_batch(quarantine, query) == number
             publish.append(quarantine, rejected, state, instead_of_last=again)

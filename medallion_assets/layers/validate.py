@@ -24,7 +24,8 @@ from medallion_assets.errors import DeclarationError
 from medallion_assets.lakehouse.engine_errors import ENGINE_ERRORS, explain
 from medallion_assets.layers.gold.per_load import MixedDatesError, Trial
 from medallion_assets.layers.run import Run
-from medallion_assets.layers.sensitive import hidden_columns
+from medallion_assets.layers.sensitive import discreetly
+from medallion_assets.layers.sensitive.grading import require_harmless_shown
 from medallion_assets.layers.silver.arrivals import no_arrivals
 from medallion_assets.layers.sources import BlankSources
 from medallion_assets.quality import silver_rows
@@ -44,10 +45,17 @@ def validate(tables: Iterable[Table], run: Run) -> None:
     for table in with_upstream(tables):
         if table not in run.schemas and isinstance(table, Silver | Gold):
             with declaring(table.asset, table.origin):
-                schema = _silver(table, run) if isinstance(table, Silver) else _gold(table, run)
-            run.schemas[table] = schema and schema.toNullable()
-        if table not in run.hidden and isinstance(table, Silver | Gold):
-            run.hidden[table] = hidden_columns(table, run)
+                with discreetly(table, run, DeclarationError):
+                    schema = _silver(table, run) if isinstance(table, Silver) else _gold(table, run)
+                if schema:
+                    names.resolve(table.shown, schema.names, role="shown=")
+                # First, since this may validate the tables below.
+                run.schemas[table] = schema and schema.toNullable()
+                try:
+                    require_harmless_shown(table, run)
+                except DeclarationError:
+                    del run.schemas[table]
+                    raise
 
 
 def _silver(table: Silver, run: Run) -> StructType:

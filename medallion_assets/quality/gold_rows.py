@@ -14,6 +14,7 @@ from medallion_assets.errors import DeclarationError
 from medallion_assets.quality.frames import col
 
 _OUR_COLUMNS = (names.LOAD_DATE, names.ROW_ID, names.QUALITY_STATUS, names.WARNINGS)
+_NAME_THEM = "It may be a sensitive value: give a pivot the list of its values."
 
 
 def compute(table: Gold, inputs: Sequence[DataFrame]) -> DataFrame:
@@ -64,10 +65,14 @@ def _require_fields(struct: StructType, parent: str) -> None:
         name = parent + field.name
         if not parent and re.search(r"[ ,;{}()\n\t=]", name):
             raise DeclarationError(
-                f'Delta cannot store a column named "{name}". Name it with .alias("...").'
+                f'Delta cannot store a column named "{name}". Name it with .alias("...").',
+                discreet=f"Delta cannot store the name of a column. {_NAME_THEM}",
             )
         if folded.count(field.name.casefold()) > 1:
-            raise DeclarationError(f'two columns are named "{name}". Drop or rename one.')
+            raise DeclarationError(
+                f'two columns are named "{name}". Drop or rename one.',
+                discreet=f"two columns have one name. {_NAME_THEM}",
+            )
         _require_type(field.dataType, name)
 
 
@@ -82,5 +87,6 @@ def _require_type(type_: DataType, name: str) -> None:
     elif type_.simpleString().startswith(("void", "interval")):
         raise DeclarationError(
             f'Delta cannot store "{name}" as {type_.simpleString()}. '
-            "Give it a type with .cast(...)."
+            "Give it a type with .cast(...).",
+            discreet="Delta cannot store the type of a column. Give it one with .cast(...).",
         )

@@ -1,6 +1,6 @@
 """Judges every row by all row rules, in one pass."""
 
-from collections.abc import Collection, Container, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from pyspark.sql import Column, DataFrame
@@ -8,11 +8,12 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.conditions import References, TableCondition, ValueCondition
+from medallion_assets.declarations.names import MISFITS
 from medallion_assets.declarations.rules import Rule
 from medallion_assets.quality.frames import any_of, as_text, col, is_true, no_names
-from medallion_assets.quality.parsing.parse_columns import MISFITS
 from medallion_assets.quality.predicates import in_scope, mentioned, to_column
 from medallion_assets.quality.references import find_parents
+from medallion_assets.quality.visibility import EVERYTHING, Visibility
 
 REJECTED = "_rejected"
 VERDICT_COLUMNS = (names.RULES, REJECTED, names.REASON)
@@ -36,7 +37,7 @@ def judge(
     *,
     built_in: Sequence[Test] = (),
     parsed: Collection[str] | None = None,
-    hidden: Container[str] = (),
+    visibility: Visibility = EVERYTHING,
 ) -> DataFrame:
     """Adds `_rules` (the names of all that a row broke), `_rejected` and `_reason`.
 
@@ -47,9 +48,9 @@ def judge(
         built_in: Tests that come before the rules.
         parsed: The columns that were typed from text. A rule does not judge a row in which a value
             that it may depend on does not fit its type, since it would see a false NULL.
-        hidden: The columns whose values no reason may quote.
+        visibility: What a reason may quote.
     """
-    joined, tests = rule_tests(frame, rules, parents, parsed, hidden)
+    joined, tests = rule_tests(frame, rules, parents, parsed, visibility)
     return _with_verdict(joined, [*built_in, *tests], frame.columns)
 
 
@@ -58,7 +59,7 @@ def rule_tests(
     rules: Sequence[Rule],
     parents: Mapping[str, DataFrame],
     parsed: Collection[str] | None = None,
-    hidden: Container[str] = (),
+    visibility: Visibility = EVERYTHING,
 ) -> tuple[DataFrame, list[Test]]:
     """The frame with its parents' keys joined on, and a test on it for each row rule."""
     joined, tests = frame, []
@@ -69,7 +70,10 @@ def rule_tests(
             needs = names.resolve(rule.condition.columns, frame.columns, role="references")
             joined, orphan = find_parents(joined, rule.name, needs, parents[rule.name])
             test = Test(
-                rule.name, rule.rejects, orphan, _orphan_reason(rule, _values(needs, frame, hidden))
+                rule.name,
+                rule.rejects,
+                orphan,
+                _orphan_reason(rule, _values(needs, frame, visibility)),
             )
         else:
             needs = mentioned(rule.condition, frame)
@@ -81,7 +85,7 @@ def rule_tests(
                 rule.name,
                 rule.rejects,
                 ~is_true(holds),
-                _reason(rule, holds, _values(needs, frame, hidden) if needs else None),
+                _reason(rule, holds, _values(needs, frame, visibility) if needs else None),
             )
         broken = test.broken & in_scope(rule, frame) if rule.where else test.broken
         if parsed is not None:
@@ -136,11 +140,15 @@ def _orphan_reason(rule: Rule, values: Column) -> Column:
     return F.concat(F.lit(f"{rule.reason}: " if rule.reason else lack), values)
 
 
-def _values(columns: list[str], frame: DataFrame, hidden: Container[str]) -> Column:
+def _values(columns: list[str], frame: DataFrame, visibility: Visibility) -> Column:
     def shown(name: str) -> Column:
-        text = F.substring(as_text(col(name), frame.schema[name].dataType), 1, _LONGEST_QUOTE)
-        if name in hidden:
-            text = F.when(col(name).isNotNull(), names.MASK)
-        return F.concat(F.lit(f"{name} = "), F.coalesce(text, F.lit("NULL")))
+        whole = as_text(col(name), frame.schema[name].dataType)
+        text = visibility.quote(name, whole)
+        if visibility.guarded and MISFITS in frame.columns:
+            slipped = visibility.quote(name, whole, slipped=True)
+            text = F.when(F.col(MISFITS).isNull(), text).otherwise(slipped)
+        text = F.substring(text, 1, _LONGEST_QUOTE)
+        label = name if visibility.may_name(name) else names.MASK
+        return F.concat(F.lit(f"{label} = "), F.coalesce(text, F.lit("NULL")))
 
     return F.concat_ws(", ", *map(shown, columns))

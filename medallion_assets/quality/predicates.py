@@ -2,12 +2,19 @@
 
 import inspect
 import re
+from collections.abc import Callable, Sequence
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from medallion_assets.declarations.conditions import Predicate, Sql, ValueCondition
-from medallion_assets.declarations.names import resolve
+from medallion_assets.declarations.conditions import (
+    Condition,
+    Function,
+    Predicate,
+    Sql,
+    ValueCondition,
+)
+from medallion_assets.declarations.names import as_tuple, resolve
 from medallion_assets.declarations.rules import Rule
 from medallion_assets.errors import DeclarationError
 from medallion_assets.quality.frames import is_true
@@ -34,14 +41,22 @@ def in_scope(rule: Rule, frame: DataFrame) -> Column:
 
 
 def mentioned(predicate: Predicate | None, frame: DataFrame) -> list[str]:
-    """The columns of `frame` whose names the predicate spells."""
-    if predicate is None:
-        return []
     if isinstance(predicate, ValueCondition):
-        return resolve([predicate.column], frame.columns, role="it")
-    if isinstance(predicate, Sql):
-        text = re.sub(r"'(?:\\.|[^'\\])*'", "", predicate.sql)
+        resolve([predicate.column], frame.columns, role="it")
+    return columns_read(predicate, frame.columns, lambda: frame) if predicate else []
+
+
+def columns_read(
+    condition: Condition, columns: Sequence[str], frame: Callable[[], DataFrame]
+) -> list[str]:
+    """Those of `columns` that a condition of any kind names. Only a function needs the `frame`."""
+    if isinstance(condition, Function):
+        text = str(to_column(condition, frame()))
     else:
-        text = str(to_column(predicate, frame))
-    words = set(re.findall(r"\w+", text.casefold()))
-    return [name for name in frame.columns if name.casefold() in words]
+        sql = getattr(condition, "sql", None) or getattr(condition, "measure", "")
+        text = re.sub(r"'(?:\\.|[^'\\])*'", "", sql)
+    named = [*re.findall(r"\w+", text), *re.findall("`([^`]+)`", text)]
+    for option in ("column", "columns", "by"):
+        named += as_tuple(getattr(condition, option, None))
+    words = set(map(str.casefold, named))
+    return [name for name in columns if name.casefold() in words]

@@ -1,6 +1,6 @@
 """From a silver table's arrivals to its judged rows, and from those to what each table stores."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 
 from pyspark.sql import Column, DataFrame
@@ -10,11 +10,12 @@ from medallion_assets.declarations import names
 from medallion_assets.declarations.conditions import References
 from medallion_assets.declarations.rules import Rule
 from medallion_assets.declarations.tables import Silver
-from medallion_assets.quality.frames import any_of, col
+from medallion_assets.quality.frames import any_of, col, no_names
 from medallion_assets.quality.judge import REJECTED, Test, judge, sound
 from medallion_assets.quality.parsing.parse_columns import ARRIVED
 from medallion_assets.quality.references import rooted_keys
 from medallion_assets.quality.transform import value_columns
+from medallion_assets.quality.visibility import EVERYTHING, Visibility
 
 _PLACE = (names.SOURCE_FILE, names.SOURCE_ROW)
 
@@ -24,7 +25,7 @@ def judge_rows(
     table: Silver,
     parents: Mapping[str, DataFrame],
     now: datetime,
-    hidden: Container[str] = (),
+    visibility: Visibility = EVERYTHING,
 ) -> DataFrame:
     """Judges typed and transformed rows by the table's rules, its types and its key."""
     key = names.resolve(table.key, value_columns(rows), role="key=")
@@ -45,8 +46,9 @@ def judge_rows(
         good = judge(rows, others, parents, built_in=built_in, parsed=parsed).where(~col(REJECTED))
         keys = rooted_keys(good, key, own)
         parents = {**parents, **{rule.name: keys for rule in own}}
+    is_malformed = F.array_contains(names.MISFITS, names.FAULT)
     return judge(
-        rows, table.rules, parents, built_in=built_in, parsed=parsed, hidden=hidden
+        rows, table.rules, parents, built_in=built_in, parsed=parsed, visibility=visibility
     ).select(
         *map(col, value_columns(rows)),
         names.ROW_ID,
@@ -60,6 +62,7 @@ def judge_rows(
         F.when(col(REJECTED), F.array(*(col(ARRIVED)[n] for n in _arrived_names(table)))).alias(
             ARRIVED
         ),
+        F.when(is_malformed, no_names()).otherwise(col(names.MISFITS)).alias(names.MISFITS),
         names.LOAD_DATE,
     )
 
@@ -84,7 +87,9 @@ def place_columns(table: Silver) -> tuple[str, ...]:
 
 
 def as_reserved(judged: DataFrame, table: Silver) -> DataFrame:
-    unneeded = {names.DELIVERY, names.REASON, ARRIVED}.difference(place_columns(table))
+    unneeded = {names.DELIVERY, names.REASON, ARRIVED, names.MISFITS}.difference(
+        place_columns(table)
+    )
     return judged.drop(*unneeded)
 
 
@@ -117,7 +122,8 @@ def published_as_reserved(published: DataFrame, table: Silver) -> DataFrame:
     )
 
 
-def as_quarantined(judged: DataFrame, table: Silver) -> DataFrame:
+def as_quarantined(judged: DataFrame, table: Silver, versions: str) -> DataFrame:
+    """The columns that earlier releases lacked come last, where Delta adds them."""
     *values, raw_text = (col(ARRIVED)[at].alias(n) for at, n in enumerate(_arrived_names(table)))
     return judged.where(col(REJECTED)).select(
         *values,
@@ -128,6 +134,8 @@ def as_quarantined(judged: DataFrame, table: Silver) -> DataFrame:
         raw_text,
         F.array_contains(names.RULES, names.DISCARDED_RULE).alias(names.DISCARDED),
         names.LOAD_DATE,
+        names.MISFITS,
+        F.lit(versions).alias(names.VERSIONS),
     )
 
 

@@ -51,7 +51,9 @@ def judge_steady(
         margin = abs(usual) * (rule.condition.within + 1e-9)  # floating-point sums vary
         holds = abs(value - usual) <= margin
         samples = () if holds else ({_MEASURED: f"{value:.15g}", "_earlier": f"{usual:.15g}"},)
-        results[day] = CheckResult(Check.of(rule), 1, int(not holds), 0, samples, value)
+        results[day] = CheckResult(
+            Check.of(rule), 1, int(not holds), 0, samples, rule.measure, value
+        )
         if results[day].outcome != Outcome.FAILED and math.isfinite(value):
             known[day] = value
     return results

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from medallion_assets.declarations import names
+from medallion_assets.declarations.checks import TYPES
 from medallion_assets.declarations.rules import Action
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.report.subject import Subject
@@ -62,8 +63,11 @@ def _reasons(subject: Subject) -> Iterator[Reason]:
     if isinstance(table, Silver):
         del by_rule[names.TYPES_CHECK]
         texts = {c.name: f"{c.name} is not a {c.type}" for c in table.columns}
+        texts[""] = "The row is malformed, or its file lacks a column"
         for column, rows in subject.open.misfits.items():
-            text = texts[column] if column else "The row is malformed, or its file lacks a column"
+            text = (
+                str(TYPES.reason) if column is None else texts.get(column, f"{column} does not fit")
+            )
             yield Reason(table.asset, names.TYPES_CHECK, text, rows)
     for name, rows in by_rule.items():
         if (check := subject.checks.get(name)) is None:

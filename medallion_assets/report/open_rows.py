@@ -1,7 +1,7 @@
 """Counts of a quarantine's open rows, from one streamed pass over a few of its columns."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -23,7 +23,8 @@ class OpenRows:
     Attributes:
         by_rule: By rule and load date. A row counts for each rule that it broke.
         by_file: By path, load date and the file's id.
-        misfits: The rows that broke `types`, by the first column at fault; None if malformed.
+        misfits: The rows that broke `types`, by the first column at fault. That is "" for a
+            malformed row, and None for a row that an earlier release stored.
     """
 
     by_date: Counter[date] = field(default_factory=Counter)
@@ -43,10 +44,11 @@ def count_gold(quarantine: Snapshot) -> OpenRows:
     return found
 
 
-def count_silver(quarantine: Snapshot, columns: Collection[str]) -> OpenRows:
+def count_silver(quarantine: Snapshot) -> OpenRows:
     found = OpenRows()
     place = [names.SOURCE_FILE, names.LOAD_DATE, names.ROW_ID]
-    for chunk in _chunks(quarantine, [*place, names.RULES, names.REASON, names.DISCARDED]):
+    recorded = [name for name in quarantine.schema.names if name == names.MISFITS]
+    for chunk in _chunks(quarantine, [*place, names.RULES, names.DISCARDED, *recorded]):
         discarded = chunk[names.DISCARDED]
         rows = chunk.filter(pc.invert(discarded)) if pc.any(discarded).as_py() else chunk
         ids = pc.binary_slice(rows[names.ROW_ID].cast(pa.binary()), 0, _FILE_ID_LENGTH)
@@ -54,12 +56,10 @@ def count_silver(quarantine: Snapshot, columns: Collection[str]) -> OpenRows:
         found.by_file.update(_count(files))
         broken = _broken_rules(rows)
         found.by_rule.update(_count(broken))
-        mistyped = pc.equal(broken["rule"], names.TYPES_CHECK)
-        reasons = rows[names.REASON].take(_owners(rows).filter(mistyped))
-        # The reason of a misfit starts with its column's name.
-        starts = pc.list_element(pc.split_pattern(reasons, ": ", max_splits=1), 0)
-        for (start,), count in _count(pa.table({"start": starts})).items():
-            found.misfits[start if start in columns else None] += count
+        mistyped = _owners(rows).filter(pc.equal(broken["rule"], names.TYPES_CHECK))
+        lists = rows[names.MISFITS] if recorded else pa.nulls(len(rows), pa.list_(pa.string()))
+        first = pc.binary_join(pc.list_slice(lists.take(mistyped), 0, 1), "")
+        found.misfits.update({name: n for (name,), n in _count(pa.table({"name": first})).items()})
     for (_, day, _), count in found.by_file.items():
         found.by_date[day] += count
     return found

@@ -1,13 +1,11 @@
-"""Sample rows as the page shows them: masked, clipped, and with the broken cells marked."""
+"""Sample rows as the page shows them: clipped, and with the broken cells marked."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from medallion_assets.declarations import names
-from medallion_assets.declarations.tables import Silver
 from medallion_assets.layers.run import Run
-from medallion_assets.layers.sensitive import files_hold_sensitive
 from medallion_assets.report.broken_cells import broken_columns
 from medallion_assets.report.rule_history import RuleHistory
 from medallion_assets.report.sampling import Row, quarantined_rows, recorded_rows
@@ -19,7 +17,7 @@ _LONGEST_VALUE = 80
 _LONGEST_TEXT = 300
 _OURS = {
     *(names.LOAD_DATE, names.ROW_ID, names.SOURCE_FILE, names.SOURCE_ROW),
-    *(names.RULES, names.REASON, names.RAW_TEXT, names.DISCARDED),
+    *(names.RULES, names.REASON, names.RAW_TEXT, names.DISCARDED, names.MISFITS),
 }
 
 
@@ -47,7 +45,7 @@ class SampleSet:
 def sample_sets(
     subjects: Sequence[Subject], histories: Sequence[RuleHistory], run: Run
 ) -> list[SampleSet]:
-    found = [(s, True, row) for s in subjects for row in quarantined_rows(s)]
+    found = [(s, True, row) for s in subjects for row in quarantined_rows(s, run)]
     found += [(s, False, row) for s, row in recorded_rows(histories, run)]
     grouped = defaultdict(list)
     for subject, quarantined, row in sorted(found, key=lambda each: subjects.index(each[0])):
@@ -57,24 +55,13 @@ def sample_sets(
 
 
 def withheld(subjects: Sequence[Subject], histories: Sequence[RuleHistory]) -> list[str]:
-    """The tables of which some offending rows may not be quoted."""
-    days = {subject: set(subject.open.by_date) for subject in subjects}
-    for history in histories:
-        days[history.subject].update(point.load_date for point in history.points if point.failed)
-    return [s.table.asset for s in subjects if not all(map(s.may_quote, days[s]))]
+    """The tables with offending rows, of which some values may be masked."""
+    broken = {history.subject for history in histories}
+    return [s.table.asset for s in subjects if s.guarded and (s in broken or s.open.rows)]
 
 
 def _shown(subject: Subject, row: Row, run: Run) -> SampleRow:
     columns = [name for name in row if name not in _OURS]
-    raw_text, hidden = row.get(names.RAW_TEXT) or "", subject.hidden
-    table = subject.table
-    # The line holds the whole file's columns, and its cells may have slipped sideways.
-    if (
-        raw_text
-        and isinstance(table, Silver)
-        and (hidden or files_hold_sensitive(table.source, run))
-    ):
-        raw_text, hidden = "", frozenset(columns)
     reason = row.get(names.REASON) or ""
     place = str(row.get(names.SOURCE_FILE) or row[names.LOAD_DATE])
     number = row.get(names.SOURCE_ROW)
@@ -82,9 +69,9 @@ def _shown(subject: Subject, row: Row, run: Run) -> SampleRow:
         place=clipped(place, _LONGEST_TEXT) + (f", row {number}" if number else ""),
         rules=row[names.RULES],
         reason=clipped(reason, _LONGEST_TEXT),
-        raw_text=clipped(raw_text, _LONGEST_TEXT),
-        values={name: names.MASK if name in hidden else _text(row[name]) for name in columns},
-        broken=broken_columns(subject, row[names.RULES], reason, columns),
+        raw_text=clipped(row.get(names.RAW_TEXT) or "", _LONGEST_TEXT),
+        values={name: _text(row[name]) for name in columns},
+        broken=broken_columns(subject, row, run),
     )
 
 

@@ -1,6 +1,5 @@
 """Finds a few offending rows, in a quarantine or in the samples of the results."""
 
-import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
@@ -15,6 +14,7 @@ from medallion_assets.declarations.tables import Silver
 from medallion_assets.lakehouse.logs import read_log, scan
 from medallion_assets.lakehouse.results_log import RESULTS, SCHEMA
 from medallion_assets.layers.run import Run
+from medallion_assets.layers.sensitive.samples import shown_quarantine, shown_samples
 from medallion_assets.report.rule_history import RuleHistory
 from medallion_assets.report.subject import Subject
 
@@ -23,13 +23,13 @@ _MOST_RULES = 8
 _ROWS_PER_TABLE = 6
 
 
-def quarantined_rows(subject: Subject) -> list[Row]:
-    """Open rows of the most broken rules, each from the newest load date that may be quoted."""
+def quarantined_rows(subject: Subject, run: Run) -> list[Row]:
+    """Open rows of the most broken rules, each from the newest load date."""
     sizes: Counter[str] = Counter()
     newest: dict[str, date] = {}
     for (name, day), rows in sorted(subject.open.by_rule.items()):
         check = subject.checks.get(name)
-        if subject.may_quote(day) and not (check and check.action == Action.WARN):
+        if not (check and check.action == Action.WARN):
             sizes[name] += rows
             newest[name] = day
     if not sizes or not subject.quarantine or not subject.quarantine.delta:
@@ -54,6 +54,7 @@ def quarantined_rows(subject: Subject) -> list[Row]:
         found += rows.take(pa.array(sorted(picked), pa.int64())).to_pylist()
         if not any(wanted.values()):
             break
+    found = shown_quarantine(found, subject.table, run)
     return sorted(found, key=lambda row: (-row[names.LOAD_DATE].toordinal(), row[names.RULES]))
 
 
@@ -62,27 +63,23 @@ def recorded_rows(histories: Iterable[RuleHistory], run: Run) -> Iterator[tuple[
     wanted: dict[tuple[Any, ...], RuleHistory] = {}
     taken: Counter[str] = Counter()
     for history in histories:
-        if history.subject.guarded and history.subject.compares(history.check.name):
-            continue
-        quotable = [
-            p for p in history.points if p.failed and history.subject.may_quote(p.load_date)
-        ]
+        broken = [point for point in history.points if point.failed]
         unheld = history.check.action == Action.WARN or not history.command
-        if quotable and unheld and taken[history.table] < _MOST_RULES:
+        if broken and unheld and taken[history.table] < _MOST_RULES:
             taken[history.table] += 1
-            last = quotable[-1]
+            last = broken[-1]
             wanted[history.table, history.check.name, last.load_date, last.evaluated_at] = history
     if not wanted:
         return
     identity = ("table", "rule", names.LOAD_DATE, "evaluated_at")
     where = f"failed > 0 AND {_on({day for _, _, day, _ in wanted})}"
-    for result in _results(run, [*identity, "samples"], where):
+    for result in _results(run, [*identity, "samples", "sensitivity"], where):
         if found := wanted.pop(tuple(result[name] for name in identity), None):
             own = {names.RULES: [found.check.name], names.LOAD_DATE: result[names.LOAD_DATE]}
             expected = f"Expected {found.check.condition}"
             share = max(_ROWS_PER_TABLE // 2 // taken[found.table], 1)
-            for sample in json.loads(result["samples"])[:share]:
-                yield found.subject, {names.REASON: found.check.reason or expected} | sample | own
+            for sample in shown_samples(result, found.subject.table, run)[:share]:
+                yield found.subject, {names.REASON: found.check.reason or expected, **sample, **own}
 
 
 def _results(run: Run, columns: Sequence[str], where: str) -> list[Row]:

@@ -309,9 +309,9 @@ def test_a_column_that_refers_to_a_sensitive_one_stays_out_of_the_report(lake, s
         'rules=[ma.expect_or_drop("known", ma.references("customer_id", people)),',
     )
     lake.deliver("people/2024-11-03.csv", "ssn", "SECRET1")
-    lake.deliver("orders/2024-11-03.csv", HEADER, "7,SECRET2,4321,", "8,SECRET3,1,000,")
+    lake.deliver("orders/2024-11-03.csv", HEADER, "7,SECRET2,43.21,", "8,SECRET3,1,000,")
     said = medallion("run", "--date", "2024-11-03") + medallion("quarantine", "orders")
     medallion("report")
     page = (lake.lakehouse / "report/quality.html").read_text()
-    assert ">4321<" in page
+    assert ">43.21<" in page
     assert not re.findall(r"SECRET\d", said + page)

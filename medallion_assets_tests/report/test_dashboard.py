@@ -167,7 +167,7 @@ def test_odd_dates_and_numbers(lake, view):
 @pytest.mark.parametrize(
     ("chart", "message"),
     [
-        (ma.chart("Cost", sum="cost", by="Patient"), '"patient", which may hold sensitive'),
+        (ma.chart("Cost", sum="cost", by="Patient"), '"Patient", which may hold sensitive'),
         (ma.chart("Cost", sum="ward"), 'sum= needs a number, and "ward" is string'),
         (ma.chart("Cost", sum="costs"), 'Did you mean "cost"'),
     ],

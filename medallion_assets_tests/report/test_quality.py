@@ -131,9 +131,9 @@ def test_sensitive_values_are_nowhere_in_the_file(lake, report):
 
     page = report(codes)
     assert SECRET not in page.content()
-    assert texts(page, "#samples td") == ["-2", MASK, MASK, MASK]
+    assert texts(page, "#samples td") == ["-2", MASK, "NULL", "NULL", MASK]
     assert "medallion quarantine gold/codes --rule short" in texts(page, ".rule .command")
-    assert "gold/codes are withheld" in page.inner_text("#samples")
+    assert "gold/codes, *** stands for" in page.inner_text("#samples")
 
 
 def test_a_column_declared_sensitive_after_its_loads_is_withheld(lake, report):
@@ -153,6 +153,21 @@ def test_a_column_declared_sensitive_after_its_loads_is_withheld(lake, report):
     assert texts(page, ".finding .tag") == ["Blocked", "Older rules"]
     assert texts(page, ".finding .detail") == ["It broke known."]
     assert "medallion replay people" in texts(page, ".finding .command")
+
+
+def test_the_cells_that_any_kind_of_rule_reads_are_boxed(lake, report):
+    rules = [
+        ma.expect_or_drop("coded", ma.matches("code", "[a-z]+")),
+        ma.expect("small", ma.in_range("amount", max=9)),
+        ma.expect("whole", ma.no_gaps("amount", by="town")),
+    ]
+    columns = {"id": "bigint", "amount": "bigint", "code": "string", "town": "string"}
+    table = items(columns=columns, key="id", rules=rules)
+    lines = "1,1,B2,a", "2,50,b,Faro", ",1,b,a", "4,code: x,b,a", "5,1,b,Faro"
+    lake.deliver(f"items/{DAY_1}/a.csv", "id,amount,code,town", *lines)
+    lake.load(DAY_1, table)
+    boxed = texts(report(table), "#samples td mark")
+    assert sorted(boxed) == ["50", "B2", "Faro", "code: x", "empty"]
 
 
 def test_rounding_hides_no_row():

@@ -45,6 +45,20 @@ def test_a_replay_keeps_the_corrections_and_the_file_that_left(lake, released, m
     assert_as_stored(lake)
 
 
+def test_its_quarantine_gains_columns_and_keeps_its_other_dates(lake, released, medallion):
+    def open_rows():
+        listed = json.loads(medallion("quarantine", "orders", "--json"))["rows"]
+        return [(row["id"], row["_reason"]) for row in listed]
+
+    before = open_rows()
+    lake.deliver("orders/2025-01-04/a.csv", "id;customer;Net Value", "8;2;x")
+    medallion("run", "--date", DAY_4, "--select", "+silver/orders", exit_code=None)
+    assert open_rows()[:-1] == before
+    assert lake.rows("quarantine/orders", "_misfits") == [["amount"], None, None, None]
+    medallion("report")
+    assert "amount is not a" in (lake.lakehouse / "report/quality.html").read_text()
+
+
 def test_loads_go_on(lake, released, medallion):
     lake.deliver("payments/2025-01-03.csv", "id,amount", "3,30", "4,40")
     lake.deliver("customers/south.csv", "id,name", "3,Cy", "4,Di", "9,Ed")

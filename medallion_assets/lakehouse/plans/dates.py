@@ -114,7 +114,7 @@ class _Tracer:
             return self._unsure(_LOST) if any(consults) else None
         if _BY_POSITION.search(step.text):
             self._unsure(dates)
-        if step.kind not in _ROW_BY_ROW and not _is_well_bracketed(step.text):
+        if step.kind not in _ROW_BY_ROW and not is_well_bracketed(step.text):
             return self._unsure(_LOST)
         return self._through(step, inputs, dates)
 
@@ -128,30 +128,30 @@ class _Tracer:
     def _through(self, step: Step, inputs: list[_Dates], dates: dict[str, str]) -> _Dates:
         text = step.text
         match step.kind:
-            case "Projection" if through_view := _across_view(_list_after(": ", text), dates):
+            case "Projection" if through_view := _across_view(list_after(": ", text), dates):
                 # Unsure, since the function's next call may replace the view before it is read.
                 return self._unsure(through_view)
             case "Project" | "Projection":
-                copies = _copies(_list_after("[" if step.kind == "Project" else ": ", text), dates)
+                copies = _copies(list_after("[" if step.kind == "Project" else ": ", text), dates)
                 self._computes_from_date |= bool(dates.keys() & _numbers(text) and not copies)
                 reworked = dates.keys() & _numbers(text) or LOAD_DATE in text  # as out of a struct
                 return self._unsure(_LOST) if reworked and not copies else copies
             case "Aggregate" if not _OPAQUE_GROUPING.search(text):
                 embedded = "groupBy=[[" in text
-                keys = _list_after("[[" if embedded else "[", text)
+                keys = list_after("[[" if embedded else "[", text)
                 if re.fullmatch(r"Aggregate \[[^\[\]]*\]", text):  # no keys are printed
                     keys = []
                 self._require(keys, dates, f"it aggregates rows without grouping by {LOAD_DATE}")
-                return _copies(keys if embedded else _list_after("], [", text), dates)
+                return _copies(keys if embedded else list_after("], [", text), dates)
             case "Window" | "WindowAggr":
                 for keys in _partitions(text):
                     self._require(keys, dates, f"a window is not partitioned by {LOAD_DATE}")
                 return dates
             case "Deduplicate" | "DistinctOn":
                 embedded = step.kind == "DistinctOn"
-                keys = _list_after("[[" if embedded else "[", text)
+                keys = list_after("[[" if embedded else "[", text)
                 self._require(keys, dates, f"it drops duplicates without comparing {LOAD_DATE}")
-                return _copies(_list_after("select_expr=[[", text), dates) if embedded else dates
+                return _copies(list_after("select_expr=[[", text), dates) if embedded else dates
             case "Limit" | "GlobalLimit" | "LocalLimit" | "Offset" | "Tail":
                 if not re.search(r"Limit 0$|fetch=\D*(32\()?0\)", text):
                     self._mixes("it takes a limited number of rows")
@@ -249,15 +249,15 @@ def _across_view(expressions: list[str], dates: dict[str, str]) -> dict[str, str
 
 def _partitions(window: str) -> Iterator[list[str]]:
     if window.startswith("WindowAggr"):
-        return (_list_after("PARTITION BY [", each) for each in _list_after("[[", window))
+        return (list_after("PARTITION BY [", each) for each in list_after("[[", window))
     return (
-        _list_after("windowspecdefinition(", each)
-        for each in _list_after("[", window)
+        list_after("windowspecdefinition(", each)
+        for each in list_after("[", window)
         if "windowspec" in each
     )
 
 
-def _list_after(opening: str, text: str) -> list[str]:
+def list_after(opening: str, text: str) -> list[str]:
     """The items of the list that begins after `opening`, up to its closing bracket."""
     rest = _without_texts(text).partition(opening)[2]
     items, depth = [""], 0
@@ -276,7 +276,7 @@ def _without_texts(text: str) -> str:
     return re.sub(r'Utf8\w*\(".*?"\)', "", text)
 
 
-def _is_well_bracketed(text: str) -> bool:
+def is_well_bracketed(text: str) -> bool:
     """Spark prints literals and names with no quotes, and they may hold any bracket."""
     brackets = re.sub(r"[^][()]", "", _without_texts(text))
     while (fewer := re.sub(r"\(\)|\[\]", "", brackets)) != brackets:

@@ -50,7 +50,14 @@ class Binding:
         return [*map(str, self.sources.get(column.name, ())), *absent]
 
 
-def bind(header: Header, declared: Sequence[Column], required: Sequence[Column]) -> Binding:
+def bind(
+    header: Header,
+    declared: Sequence[Column],
+    required: Sequence[Column],
+    *,
+    discreet: bool = False,
+) -> Binding:
+    """A `discreet` problem quotes no heading but the declared ones: it may be a row's value."""
     headings = _Headings(header, declared)
     sources, problems = {}, []
     for column in declared:
@@ -60,7 +67,7 @@ def bind(header: Header, declared: Sequence[Column], required: Sequence[Column])
         elif any(found):
             sources[column.name] = tuple(cell for cells in found for cell in cells)
         elif column in required:
-            problems.append(_absence(column, header, declared))
+            problems.append(_absence(column, () if discreet else header.headings, declared))
     # With no name found, the headings may be a row's values, and no hint may quote them.
     if not sources and headings.alike.keys().isdisjoint(headings.asked_for):
         return Binding({}, _NO_KNOWN_HEADING)
@@ -117,9 +124,9 @@ def _ambiguity(column: Column, cells: list[Cell], header: Header) -> str:
     return f'has several columns for "{column.name}": {headings}. Declare {choices}.'
 
 
-def _absence(column: Column, header: Header, declared: Sequence[Column]) -> str:
+def _absence(column: Column, headings: Sequence[str], declared: Sequence[Column]) -> str:
     claimed = {match_key(heading) for each in declared for heading in each.headings}
-    free = (heading for heading in header.headings if match_key(heading) not in claimed)
+    free = (heading for heading in headings if match_key(heading) not in claimed)
     guess = nearest(column.headings[0], free)
     hint = f' (nearest: "{guess}")' if guess else ""
     wanted = " or ".join(f'"{heading}"' for heading in column.headings)

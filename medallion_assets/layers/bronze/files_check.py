@@ -11,6 +11,7 @@ from medallion_assets.landing.discovery import LandedFile
 from medallion_assets.layers.bronze.due_files import landed_files
 from medallion_assets.layers.bronze.ledger import Ledger
 from medallion_assets.layers.run import Run
+from medallion_assets.layers.sensitive import sensitivity_version, touches_sensitive
 from medallion_assets.layers.silver.deliveries import Feed, unreadable
 
 
@@ -28,7 +29,13 @@ def check_files(table: Bronze, load_date: date, run: Run) -> LoadReport:
     )
     more = [f"... and {len(problems) - SAMPLE_SIZE} more."] if samples[SAMPLE_SIZE:] else []
     error = "\n".join([*problems.values()][:SAMPLE_SIZE] + more) or None
-    report = LoadReport(asset=table.asset, load_date=load_date, results=(result,), error=error)
+    report = LoadReport(
+        asset=table.asset,
+        load_date=load_date,
+        results=(result,),
+        error=error,
+        sensitivity=sensitivity_version(table, run),
+    )
     record_results(run.lakehouse, run.id, [report])
     return report
 
@@ -37,7 +44,8 @@ def file_problems(
     table: Bronze, landed: list[LandedFile], ledger: Ledger, run: Run
 ) -> dict[date | None, dict[str, str]]:
     """By load date and path, what is wrong with the files that still lie in the landing folder."""
-    feeds = [Feed(reader, ledger) for reader in run.project.readers_of(table)]
+    discreet = touches_sensitive(table, run)
+    feeds = [Feed(reader, ledger, discreet=discreet) for reader in run.project.readers_of(table)]
     problems: dict[date | None, dict[str, str]] = {}
     for file in landed:
         path = file.entry.path
@@ -45,6 +53,6 @@ def file_problems(
             problems.setdefault(None, {})[path] = f"{path} {file.problem}"
         elif delivery := ledger.latest.get(path):
             lack = next(filter(None, (feed.problem(delivery) for feed in feeds)), None)
-            if problem := unreadable(delivery) if delivery.error else lack:
+            if problem := unreadable(delivery, discreet) if delivery.error else lack:
                 problems.setdefault(delivery.load_date, {})[path] = problem
     return problems

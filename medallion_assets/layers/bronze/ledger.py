@@ -26,6 +26,8 @@ class Delivery(BaseModel, frozen=True):
         empty_list: It is JSON that says that there are no rows, as a header alone does in CSV.
         date_system: For a workbook, the year from which it counts days.
         error: Why it has no rows, if it could not be read.
+        discreet_error: The same, with nothing of its content. An earlier release stored none.
+        keyed: Its format names each value, so that none can slip into another column.
     """
 
     id: int
@@ -42,6 +44,8 @@ class Delivery(BaseModel, frozen=True):
     empty_list: bool = False
     date_system: int | None = None
     error: str | None = None
+    discreet_error: str | None = None
+    keyed: bool = False
 
 
 class Header(BaseModel, frozen=True):

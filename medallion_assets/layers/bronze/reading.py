@@ -77,7 +77,8 @@ def _enter(
         copy_number = max((each.copy_number + 1 for each in earlier), default=0)
         if last and last.digest == found.digest:
             if (last.options, last.error) == (options, found.error):
-                deliveries[last.id] = last.model_copy(update={"signature": signature})
+                update = {"signature": signature, "discreet_error": found.discreet}
+                deliveries[last.id] = last.model_copy(update=update)
                 continue
             # It did not come again, and is only read anew.
             load_date, copy_number = last.load_date, last.copy_number
@@ -101,6 +102,8 @@ def _enter(
             empty_list=bool(layout.details.get("empty_list")),
             date_system=layout.date_system,
             error=found.error,
+            discreet_error=found.discreet,
+            keyed=layout.format in ("json", "jsonl", "parquet"),
         )
         if found.layout:
             columns = headers[position].columns
@@ -125,11 +128,12 @@ def _read(
     }
     staged = stage.write(rows.withColumns(stamps), given=readings, on=ids)
 
-    failure = F.when(F.col(names.SOURCE_ROW) == tasks.FAILED_FILE, F.col(names.FAULT))
+    failure = F.col(names.SOURCE_ROW) == tasks.FAILED_FILE
     outcomes = staged.frame.groupBy(names.DELIVERY).agg(
         F.count("*").alias("rows"),
         F.count(names.FAULT).alias("malformed"),
-        F.max(failure).alias("error"),
+        F.max(F.when(failure, F.col(names.FAULT))).alias("error"),
+        F.max(F.when(failure, F.col(names.RAW_TEXT))).alias("discreet_error"),
     )
     updates = {row.pop(names.DELIVERY): row for row in records(outcomes)}
     if failed := [delivery for delivery, outcome in updates.items() if outcome["error"]]:

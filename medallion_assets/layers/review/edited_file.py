@@ -26,7 +26,8 @@ def read_edited(file: Path, table: Silver) -> EditedFile:
         layout = formats.describe(source, ReadOptions(keep_totals=True))
         batches = list(formats.read(source, layout))
     except UnreadableFileError as error:
-        raise MedallionError(f"{file} cannot be read: {error}") from None
+        whole, discreet = (f"{file} cannot be read: {each}" for each in (error, error.discreet))
+        raise MedallionError(whole, discreet=discreet) from None
     declared = [column.name for column in table.columns]
     known = [names.ROW_ID, names.LOAD_DATE, DISCARD, EXPORT, *declared]
     spelling = {name.casefold(): name for name in known}
@@ -47,7 +48,9 @@ def read_edited(file: Path, table: Silver) -> EditedFile:
         raise MedallionError(
             f'{file} has a column "{stray}", which {table.asset} does not declare, and lacks '
             f'"{names.nearest(stray, absent) or absent[0]}". Restore that heading, or write '
-            f'"_{stray}" to have the column ignored.'
+            f'"_{stray}" to have the column ignored.',
+            discreet=f"{file} has a column that {table.asset} does not declare, and lacks "
+            f'"{absent[0]}". Restore that heading, or start the other with _ to have it ignored.',
         )
 
     restore = unprotect if layout.format == "csv" else str

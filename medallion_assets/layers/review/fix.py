@@ -21,6 +21,7 @@ from medallion_assets.layers.review import spreadsheet_text
 from medallion_assets.layers.review.edited_file import EditedFile, read_edited
 from medallion_assets.layers.review.export import DISCARD, EXPORT
 from medallion_assets.layers.run import Run
+from medallion_assets.layers.sensitive import discreetly
 from medallion_assets.layers.silver.arrivals import filled_cells, read_arrivals
 from medallion_assets.layers.silver.corrections import Cells, Corrections, placed_on
 from medallion_assets.layers.silver.state import StoredSilver
@@ -71,15 +72,17 @@ class _Edit(NamedTuple):
 
 def file_corrections(table: Silver, file: Path, author: str, run: Run) -> Fix:
     """Records the cells that were changed in `file`, unless they already have that value."""
-    edited = read_edited(file, table)
-    with run.lakehouse.explained(), run.lakehouse.lock(table.asset):
+    with discreetly(table, run):
+        edited = read_edited(file, table)
+    with run.lakehouse.explained(), discreetly(table, run), run.lakehouse.lock(table.asset):
         require_nothing_lost(table, run)
         stored = StoredSilver(table, run)
         stored.upgrade_corrections()
         try:
             fix = _Editing(stored, edited, str(file.resolve()), author).fix()
         except MedallionError as error:
-            raise MedallionError(f"{file}, {error} Nothing was changed.") from None
+            whole, discreet = (f"{file}, {e} Nothing was changed." for e in (error, error.discreet))
+            raise MedallionError(whole, discreet=discreet) from None
         record_corrections(run.lakehouse, fix.corrections)
     return fix
 
@@ -145,9 +148,11 @@ class _Editing:
         for number, cells in self._edited.rows.items():
             row_id, token = cells[names.ROW_ID].strip(), cells.get(EXPORT, "")
             if row_id not in self._arrived:
+                lack = f"row {number}: {self._stored.table.asset} has no row"
+                way = "Its file may since have been replaced or read otherwise; export again."
+                # In an edited file too, a cell may have slipped.
                 raise MedallionError(
-                    f'row {number}: {self._stored.table.asset} has no row "{row_id}". Its file may '
-                    "have been replaced, or read with other options, since; export again."
+                    f'{lack} "{row_id}". {way}', discreet=f"{lack} of that {names.ROW_ID}. {way}"
                 )
             filed, exported = (self._cells(row_id, token, own) for own in (True, False))
             rows.append((number, row_id, filed, exported, cells))

@@ -11,10 +11,9 @@ from medallion_assets.declarations.checks import checks_of
 from medallion_assets.declarations.tables import Gold, Silver
 from medallion_assets.errors import MedallionError
 from medallion_assets.layers.run import Run
-from medallion_assets.layers.sensitive import files_hold_sensitive, touches_sensitive
+from medallion_assets.layers.sensitive.samples import quarantine_version
 from medallion_assets.layers.silver.arrivals import read_arrivals
 from medallion_assets.layers.silver.state import StoredSilver
-from medallion_assets.layers.validate import validate
 from medallion_assets.quality.frames import all_of, col, records
 
 
@@ -67,21 +66,6 @@ def count_by(rows: DataFrame, name: str) -> dict[str, int]:
     }
 
 
-def without_sensitive_values(rows: DataFrame, table: Silver | Gold, run: Run) -> DataFrame:
-    """For a terminal, which may be a log. An export keeps them, so that they can be fixed."""
-    hidden = []
-    if touches_sensitive(table):
-        validate([table], run)
-        hidden = [name for name in rows.columns if name in run.hidden[table]]
-    if isinstance(table, Silver) and (
-        touches_sensitive(table) or files_hold_sensitive(table.source, run)
-    ):
-        hidden.append(names.RAW_TEXT)
-    if not hidden:
-        return rows
-    return rows.withColumns({name: F.when(col(name).isNotNull(), names.MASK) for name in hidden})
-
-
 def in_file_order(rows: DataFrame) -> DataFrame:
     place = (names.LOAD_DATE, names.SOURCE_FILE, names.SOURCE_ROW)
     return rows.orderBy(*(name for name in place if name in rows.columns))
@@ -104,5 +88,6 @@ def _warned(stored: StoredSilver) -> DataFrame | None:
         stored.corrections.apply(arrivals, deliveries, suffixes)
         .join(verdicts, names.ROW_ID, "inner")
         .withColumn(names.REASON, reason)
+        .withColumn(names.VERSIONS, F.lit(quarantine_version(stored.table, stored.run)))
         .drop(names.DELIVERY, names.FAULT)
     )

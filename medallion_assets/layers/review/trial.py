@@ -1,15 +1,23 @@
 """Tries a condition on a table's stored rows, and writes nothing."""
 
+from dataclasses import replace
+from itertools import islice
+
+from pyspark.sql.types import StructType
+
 from medallion_assets.declarations.results import LoadReport
 from medallion_assets.declarations.rules import expect
 from medallion_assets.declarations.tables import Gold, Silver
 from medallion_assets.errors import MedallionError
 from medallion_assets.layers.check import judge_frame
 from medallion_assets.layers.row_reports import report_rows
+from medallion_assets.layers.rule_columns import rule_columns
 from medallion_assets.layers.run import Run
-from medallion_assets.layers.sensitive import masked, touches_sensitive
+from medallion_assets.layers.sensitive import discreetly
+from medallion_assets.layers.sensitive.grading import Grading
+from medallion_assets.layers.sensitive.samples import shown_rows
 from medallion_assets.layers.sources import Sources
-from medallion_assets.layers.validate import validate
+from medallion_assets.layers.validate import check_rule, validate
 
 
 def try_condition(
@@ -22,12 +30,25 @@ def try_condition(
     stored = sources.snapshot(table)
     if not stored.rows:
         raise MedallionError(f"{table.asset} has no rows to try a rule on. Load it first.")
-    rules = [expect("trial", condition, where=where)]
+    rule = expect("trial", condition, where=where)
     validate([table], run)
-    with run.lakehouse.explained(discreet=touches_sensitive(table)):
-        judged = judge_frame(stored.read(), rules, sources.read, run.hidden[table])
+    visibility = Grading.of(run).stored(table)
+    named = [field for field in stored.schema if visibility.may_name(field.name)]
+    # On no rows, the engine's own words about a slip in the condition can be shown.
+    check_rule(rule, run.lakehouse.empty(StructType(named)), sources.read, key=())
+    with run.lakehouse.explained(), discreetly(table, run):
+        judged = judge_frame(stored.read(), [rule], sources.read, visibility)
         days = sorted(stored.rows)
         reports = report_rows(
-            table.asset, judged, rules, days=days, whole=judged, read=sources.read
+            table.asset, judged, [rule], days=days, whole=judged, read=sources.read
         )
-    return [masked(report, table, run) for report in reports]
+        suspects = rule_columns([rule], table, stored.schema.names, run)
+        samples = [row for report in reports for row in report.results[0].samples]
+        shown = iter(shown_rows(samples, visibility, suspects, table, run))
+    return [
+        replace(
+            report, results=(replace(result, samples=tuple(islice(shown, len(result.samples)))),)
+        )
+        for report in reports
+        for result in report.results
+    ]

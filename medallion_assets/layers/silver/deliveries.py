@@ -39,10 +39,14 @@ class Selection:
 class Feed:
     """A bronze ledger, as one silver table sees it.
 
-    `reads_origin` says that the table's transform reads a row's file or load date.
+    `reads_origin` says that the table's transform reads a row's file or load date. The problems
+    of a `discreet` one quote nothing of a file's content.
     """
 
-    def __init__(self, table: Silver, ledger: Ledger, *, reads_origin: bool = False) -> None:
+    def __init__(
+        self, table: Silver, ledger: Ledger, *, reads_origin: bool = False, discreet: bool = False
+    ) -> None:
+        self.discreet = discreet
         self.table = table
         self.ledger = ledger
         self.counts_copies = reads_origin or table.mode == "accumulate"
@@ -54,7 +58,8 @@ class Feed:
         kind = delivery.header, *(column.is_required(day) for column in self._dated_columns)
         if kind not in self._bindings:
             required = [column for column in columns if column.is_required(day)]
-            self._bindings[kind] = bind(self.ledger.headers[delivery.header], columns, required)
+            header = self.ledger.headers[delivery.header]
+            self._bindings[kind] = bind(header, columns, required, discreet=self.discreet)
         return self._bindings[kind]
 
     def problem(self, delivery: Delivery) -> str | None:
@@ -144,7 +149,7 @@ class Feed:
 
     def _own_problem(self, delivery: Delivery) -> str | None:
         if delivery.error:
-            return unreadable(delivery)
+            return unreadable(delivery, self.discreet)
         lacks_nothing = delivery.empty_list or self.is_blank(delivery)
         lack = None if lacks_nothing else self.binding(delivery).problem
         return lack and f"{delivery.path} {lack}"
@@ -245,5 +250,7 @@ def _content(delivery: Delivery) -> tuple[str, str]:
     return delivery.digest, delivery.reading
 
 
-def unreadable(delivery: Delivery) -> str:
-    return f"{delivery.path} cannot be read: {delivery.error}"
+def unreadable(delivery: Delivery, discreet: bool) -> str:
+    withheld = "the cause may quote a sensitive value. Deliver the file again to have it told."
+    cause = (delivery.discreet_error or withheld) if discreet else delivery.error
+    return f"{delivery.path} cannot be read: {cause}"

@@ -14,6 +14,7 @@ from medallion_assets.declarations.conditions import References
 from medallion_assets.declarations.results import LoadReport
 from medallion_assets.declarations.rules import Rule
 from medallion_assets.errors import LoadError
+from medallion_assets.lakehouse import publish
 from medallion_assets.lakehouse.results_log import measurements
 from medallion_assets.lakehouse.snapshot import Snapshot
 from medallion_assets.lakehouse.staging import Stage, Staged
@@ -58,6 +59,7 @@ def draft_silver(stored: StoredSilver, plan: Plan, load_date: date, stage: Stage
     table = stored.table
     verdicts = judge_deliveries(stored, plan, stage)
     judged, quarantine = verdicts.rows, verdicts.quarantine
+    stored.quarantine = publish.widened(stored.quarantine, quarantine.schema)
     rows = silver_rows.as_reserved(judged.frame, stored.table)
     if silver_rows.as_published(rows, table).schema.toNullable() != stored.run.schemas[table]:
         raise LoadError("transform= must give the same columns whatever the rows are.")

@@ -11,6 +11,8 @@ from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.lakehouse.plans.dates import is_row_by_row, traced
 from medallion_assets.lakehouse.staging import Stage, Staged
+from medallion_assets.layers.sensitive.grading import Grading
+from medallion_assets.layers.sensitive.samples import quarantine_version
 from medallion_assets.layers.silver.arrivals import no_arrivals, read_arrivals
 from medallion_assets.layers.silver.planning import Plan
 from medallion_assets.layers.silver.state import StoredSilver
@@ -33,7 +35,9 @@ class Judged:
 
 def judge_deliveries(stored: StoredSilver, plan: Plan, stage: Stage) -> Judged:
     """Most files are plain, so they are read as such, and surveyed only if values do not fit."""
-    table, feed, hidden = stored.table, stored.feed, stored.run.hidden[stored.table]
+    table, feed, grading = stored.table, stored.feed, Grading.of(stored.run)
+    arrived, made = grading.arrived(table), grading.made(table)
+    versions = quarantine_version(table, stored.run)
     due, suffixes = plan.live_on(plan.judged), plan.selection.suffixes
     feed.require_clear_mode(plan.selection.live.values(), due)
     if due := [delivery for delivery in due if delivery.rows]:
@@ -47,14 +51,14 @@ def judge_deliveries(stored: StoredSilver, plan: Plan, stage: Stage) -> Judged:
     large = sum(delivery.rows for delivery in due) > _LARGE_LOAD
 
     def judged_with(habits: Habits) -> Judged:
-        typed = _transformed(parse_columns(corrected, table, habits, hidden), table, days, stage)
+        typed = _transformed(parse_columns(corrected, table, habits, arrived), table, days, stage)
         if due and self_references(table):
             # They are judged twice, and planning the typing twice over can take gigabytes.
             typed = stage.write(typed, on=days).frame
-        judged = judge_rows(typed, table, stored.sources.parents(table), datetime.now(UTC), hidden)
+        judged = judge_rows(typed, table, stored.sources.parents(table), datetime.now(UTC), made)
         rows = stage.write(judged, given=due, on=days)
-        quarantine = stage.write(as_quarantined(rows.frame, table), given=rows.rows, on=days)
-        return Judged(rows, quarantine)
+        rejected = as_quarantined(rows.frame, table, versions)
+        return Judged(rows, stage.write(rejected, given=rows.rows, on=days))
 
     # A correction may hide the one value that shows how its file writes the others, and a
     # declared decimal comma may change values that look plain.

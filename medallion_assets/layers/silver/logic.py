@@ -6,6 +6,7 @@ from contextlib import redirect_stdout, suppress
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.layers.logic import plan_version
 from medallion_assets.layers.run import Logic, Run
+from medallion_assets.layers.sensitive.discretion import quietly
 from medallion_assets.layers.silver.arrivals import no_arrivals
 from medallion_assets.quality.parsing.habits import Habits
 from medallion_assets.quality.parsing.parse_columns import parse_columns
@@ -22,6 +23,7 @@ def _reads_origin(table: Silver, run: Run) -> bool | None:
     if table.transform is None:
         return False
     typed = parse_columns(no_arrivals(table, run.lakehouse.spark), table, Habits())
-    with suppress(Exception), redirect_stdout(io.StringIO()):  # a load reports the fault
+    # A load reports the fault.
+    with suppress(Exception), redirect_stdout(io.StringIO()), quietly(table, run):
         return reads_origin(typed, table)
     return None

@@ -14,6 +14,7 @@ from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult
 from medallion_assets.layers.bronze.binding import signs
 from medallion_assets.layers.bronze.ledger import Delivery
 from medallion_assets.layers.silver.arrivals import bronze_rows
+from medallion_assets.layers.silver.deliveries import Feed
 from medallion_assets.layers.silver.planning import Plan
 from medallion_assets.layers.silver.state import StoredSilver
 from medallion_assets.quality.frames import col, records
@@ -68,7 +69,7 @@ def changed_headings(stored: StoredSilver, plan: Plan) -> dict[date, CheckResult
         before, after = (_headings(stored, each) for each in (old, new))
         if old.id in keys and new.id in keys:
             before, after = before | keys[old.id], after | keys[new.id]
-        changes = [_listed("new", after, before), _listed("gone", before, after)]
+        changes = [_listed("new", after, before, feed), _listed("gone", before, after, feed)]
         if any(changes):
             said = "; ".join(filter(None, changes))
             other = "its earlier version" if old.path == new.path else old.path
@@ -102,8 +103,13 @@ def _picked_keys(stored: StoredSilver, deliveries: Sequence[Delivery]) -> dict[i
     return keys
 
 
-def _listed(change: str, one: Mapping[str, str], other: Mapping[str, str]) -> str:
-    found = [f'"{heading}"' for key, heading in one.items() if key not in other]
+def _listed(change: str, one: Mapping[str, str], other: Mapping[str, str], feed: Feed) -> str:
+    """Near a sensitive column, an undeclared heading is only counted: it may be a value."""
+    changed = [heading for key, heading in one.items() if key not in other]
+    declared = {names.match_key(each) for column in feed.table.columns for each in column.headings}
+    found = [f'"{h}"' for h in changed if not feed.discreet or names.match_key(h) in declared]
+    if unnamed := len(changed) - len(found):
+        found.append(f"{unnamed:,} undeclared heading(s)")
     return f"{change} {names.first_few(found, _HEADINGS_NAMED)}" if found else ""
 
 

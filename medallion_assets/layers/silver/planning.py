@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
 
-from medallion_assets.declarations.versions import declared_version, fingerprint
+from medallion_assets.declarations.versions import declared_version, fingerprint, headings_version
 from medallion_assets.layers.bronze.ledger import Delivery
 from medallion_assets.layers.silver.deliveries import Selection
 from medallion_assets.layers.silver.state import Load, StoredSilver, differing
@@ -90,6 +90,7 @@ def _load(
         version=declared_version(stored.table),
         plan=stored.logic.plan,
         corrections=_corrected(stored, live, selection),
+        headings=headings_version(stored.table),
     )
 
 

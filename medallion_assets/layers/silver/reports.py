@@ -12,6 +12,7 @@ from medallion_assets.declarations.conditions import References
 from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult, Counts, LoadReport
 from medallion_assets.declarations.rules import Action
 from medallion_assets.lakehouse.staging import Staged
+from medallion_assets.layers.sensitive import touches_sensitive
 from medallion_assets.layers.silver.accounting import accounting, identity
 from medallion_assets.layers.silver.arrivals import bronze_rows
 from medallion_assets.layers.silver.losses import how_to_consent
@@ -40,7 +41,7 @@ def report_dates(
 ) -> dict[date, LoadReport]:
     table = stored.table
     sums = _count(stored, plan, piles)
-    offences = _offences(piles, sums)
+    offences = _offences(piles, sums, guarded=touches_sensitive(table, stored.run))
     table_rules = {names.MAX_LOSS_CHECK, *(rule.name for rule in table.rules if not rule.on_rows)}
     headings = changed_headings(stored, plan)
     reports = {}
@@ -128,9 +129,12 @@ def _count(stored: StoredSilver, plan: Plan, piles: Piles) -> Sums:
     return sums
 
 
-def _offences(piles: Piles, sums: Sums) -> defaultdict[tuple[date, str], Offences]:
+def _offences(
+    piles: Piles, sums: Sums, *, guarded: bool
+) -> defaultdict[tuple[date, str], Offences]:
     shown = [*values_of(piles.judged.frame), names.SOURCE_FILE, names.SOURCE_ROW, names.REASON]
-    offences = tally(piles.judged.frame, shown) if piles.judged.rows else defaultdict(Offences)
+    judged = [*shown, names.MISFITS] if guarded else shown  # for `masked`, which drops it
+    offences = tally(piles.judged.frame, judged) if piles.judged.rows else defaultdict(Offences)
     if any(each["conflicting"] for each in sums.values()):
         verdict = {
             names.RULES: F.array(F.lit(names.KEY_CONFLICTS_CHECK)),

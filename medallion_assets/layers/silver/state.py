@@ -21,6 +21,7 @@ from medallion_assets.layers import format_1
 from medallion_assets.layers.blocks import Blocks
 from medallion_assets.layers.bronze.ledger import Delivery, Ledger
 from medallion_assets.layers.run import Logic, Run
+from medallion_assets.layers.sensitive import touches_sensitive
 from medallion_assets.layers.silver.corrections import Corrections, with_cell
 from medallion_assets.layers.silver.deliveries import Feed
 from medallion_assets.layers.silver.logic import logic_of
@@ -39,6 +40,7 @@ class Load(BaseModel, frozen=True):
         version: Of the options and rules that it was judged by.
         plan: The same for the functions.
         corrections: The same for the corrections.
+        headings: The same for the cells that fill each column.
     """
 
     deliveries: tuple[int, ...]
@@ -49,6 +51,7 @@ class Load(BaseModel, frozen=True):
     version: str
     plan: str = ""
     corrections: str = ""
+    headings: str = ""
 
 
 class SilverState(BaseModel, frozen=True):
@@ -120,7 +123,8 @@ class StoredSilver:
 
     @cached_property
     def feed(self) -> Feed:
-        return Feed(self.table, self.ledger, reads_origin=self.reads_origin)
+        discreet = touches_sensitive(self.table.source, self.run)
+        return Feed(self.table, self.ledger, reads_origin=self.reads_origin, discreet=discreet)
 
     @property
     def reads_origin(self) -> bool:

@@ -1,6 +1,5 @@
 """Text to declared types. A value that does not fit is noted, and never passes for NULL."""
 
-from collections.abc import Container
 from itertools import zip_longest
 
 from pyspark.sql import Column, DataFrame
@@ -13,9 +12,10 @@ from medallion_assets.quality.frames import any_of, col
 from medallion_assets.quality.parsing.habits import Habits
 from medallion_assets.quality.parsing.nulls import present
 from medallion_assets.quality.parsing.readings import Reading, reading
+from medallion_assets.quality.visibility import EVERYTHING, Visibility
 
 ARRIVED = "_arrived"
-MISFITS = "_misfits"
+MISFITS = names.MISFITS
 _PLACE = (
     names.ROW_ID,
     names.SOURCE_FILE,
@@ -30,12 +30,12 @@ _LONGEST_QUOTE = 80
 
 
 def parse_columns(
-    arrivals: DataFrame, table: Silver, habits: Habits, hidden: Container[str] = ()
+    arrivals: DataFrame, table: Silver, habits: Habits, visibility: Visibility = EVERYTHING
 ) -> DataFrame:
     """Types each declared column of `arrivals`, which holds it as text under the same name.
 
-    `_misfits` lists the columns whose value does not fit, `_fault` says why or why the row is
-    malformed, and `_arrived` holds the untouched text.
+    `_misfits` lists the columns whose value does not fit; for a malformed row, `_fault` and all of
+    them. `_fault` says why, and `_arrived` holds the untouched text.
     """
     arrived = F.struct(*(col(column.name) for column in table.columns), names.RAW_TEXT)
     rows = arrivals.select(
@@ -56,12 +56,14 @@ def parse_columns(
         for column in table.columns
     }
     malformed = F.col(names.FAULT).isNotNull()
-    misfits = F.when(malformed, F.array(*(F.lit(column.name) for column in table.columns)))
+    every_column = [names.FAULT, *(column.name for column in table.columns)]
+    misfits = F.when(malformed, F.array(*map(F.lit, every_column)))
     fault = F.when(malformed, F.col(names.FAULT))
     if misfit:
         listed = (F.when(test, F.lit(column.name)) for column, test in misfit.items())
         explained = (
-            F.when(test, _why(column, readings[column], hidden)) for column, test in misfit.items()
+            F.when(test, _why(column, readings[column], visibility))
+            for column, test in misfit.items()
         )
         misfits = misfits.when(any_of(misfit.values()), F.array_compact(F.array(*listed)))
         fault = fault.when(any_of(misfit.values()), F.concat_ws("; ", *explained))
@@ -78,7 +80,7 @@ def _text(column: declared.Column) -> str:
     return f"_text_{column.name}"
 
 
-def _why(column: declared.Column, read: Reading, hidden: Container[str]) -> Column:
+def _why(column: declared.Column, read: Reading, visibility: Visibility) -> Column:
     verdict = f"is not a {column.type}"
     if column.format or column.decimal:
         verdict += (
@@ -89,9 +91,8 @@ def _why(column: declared.Column, read: Reading, hidden: Container[str]) -> Colu
     elif column.kind in declared.TIMES:
         verdict += "; if it is one, declare its format="
     advice = F.lit(verdict) if read.advice is None else F.coalesce(read.advice, F.lit(verdict))
-    value = F.substring(col(_text(column)), 1, _LONGEST_QUOTE)
-    if column.name in hidden:
-        value = F.lit(names.MASK)
+    text = visibility.quote(column.name, col(_text(column)), slipped=True)
+    value = F.substring(text, 1, _LONGEST_QUOTE)
     formula = f"{column.name}: its formula {names.CALCULATE_IT}"
     return F.when(col(_text(column)) == names.NOT_CALCULATED, formula).otherwise(
         F.concat(F.lit(f'{column.name}: "'), value, F.lit('" '), advice)

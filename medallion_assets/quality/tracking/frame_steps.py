@@ -304,4 +304,5 @@ _ACTIONS = (
     "collect toPandas toArrow toLocalIterator first head take tail count isEmpty approxQuantile "
     "corr cov"
 )
-FRAME_STEPS |= {name: partial(_action, name, FRAME_STEPS.get(name)) for name in _ACTIONS.split()}
+ACTIONS = {name: partial(_action, name, None) for name in _ACTIONS.split()}
+FRAME_STEPS |= {name: partial(_action, name, FRAME_STEPS.get(name)) for name in ACTIONS}
