@@ -92,9 +92,7 @@ def _events(
     # A full refresh that is blocked leaves a damaged quarantine as it was.
     stored = {asset: run.lakehouse.open(asset, rebuilding=run.full_refresh) for asset in written}
     log: Callable[[Any], None] = context.op_execution_context.log_event
-    unlisted: set[str] = set()
-    if isinstance(table, Bronze) and stored:
-        unlisted = doubtful_headings(table, stored[table.asset], run)
+    unlisted = {name for each in stored.values() for name in doubtful_headings(table, each, run)}
     first, last = run.project.start, max(run.project.today(), reports[0].load_date)
     for report in (each for each in reports if first <= each.load_date <= last):  # has a partition
         own = report is reports[0]

@@ -9,7 +9,7 @@ import dagster as dg
 
 from medallion_assets.declarations.dashboard import QUALITY_REPORT, Dashboard
 from medallion_assets.declarations.project import Project
-from medallion_assets.errors import DeclarationError
+from medallion_assets.layers.pages import write_page
 from medallion_assets.layers.run import Run
 from medallion_assets.orchestration.runtime import (
     RESOURCE,
@@ -63,18 +63,13 @@ def _report_asset(
         with plain_failures():
             run, path = runtime.run_of(context.run), f"{asset}.html"
             root = run.lakehouse.root
-            try:
-                content = page(run).encode()
-            except DeclarationError:
-                root.delete(path)  # it may show a column that has since been declared sensitive
-                raise
-            root.write(path, content)
+            size = write_page(asset, page, run)
         place = root.url(path)
         return dg.MaterializeResult(
             metadata={
                 "path": dg.MetadataValue.path(place),
                 "url": dg.MetadataValue.url(Path(place).as_uri() if root.is_local else place),
-                "bytes": len(content),
+                "bytes": size,
             }
         )
 

@@ -9,8 +9,9 @@ from medallion_assets.errors import DeclarationError
 from medallion_assets.lakehouse.snapshot import Snapshot
 from medallion_assets.layers.blocks import Blocks
 from medallion_assets.layers.run import Run
+from medallion_assets.layers.sensitive import discreetly
 from medallion_assets.layers.validate import validate
-from medallion_assets.report.dashboard_columns import check_columns
+from medallion_assets.report.dashboard_columns import check_columns, check_showable, showable
 from medallion_assets.report.dashboard_data import dashboard_data
 from medallion_assets.report.html import render_page
 
@@ -22,12 +23,12 @@ def dashboard_page(dashboard: Dashboard, run: Run) -> str:
     blocked = _blocked(dashboard, run)
     stored = run.lakehouse.open(table.asset)
     if declared := run.schemas[table] or stored.schema:
-        check_columns(dashboard, declared, run.hidden[table])
+        check_showable(dashboard, declared, run)
     outdated = stored.exists and not _has_columns(stored, dashboard)
     data = None
     if stored.rows and not outdated:
-        with run.lakehouse.explained():
-            data = dashboard_data(dashboard, stored.read())
+        with run.lakehouse.explained(), discreetly(table, run):
+            data = dashboard_data(*showable(dashboard, stored.read(), run))
     return render_page(
         "dashboard",
         run.lakehouse,
@@ -56,7 +57,7 @@ def _blocked(dashboard: Dashboard, run: Run) -> dict[str, list[date]]:
 def _has_columns(stored: Snapshot, dashboard: Dashboard) -> bool:
     """A table keeps its old columns until its next load."""
     try:
-        check_columns(dashboard, stored.schema, hidden=())
+        check_columns(dashboard, stored.schema)
     except DeclarationError:
         return False
     return True

@@ -20,7 +20,7 @@ from medallion_assets.layers.gold.answer import compute_answer, require_own_date
 from medallion_assets.layers.gold.state import StoredGold
 from medallion_assets.layers.row_reports import report_rows
 from medallion_assets.layers.run import Run
-from medallion_assets.layers.sensitive import masked
+from medallion_assets.layers.sensitive import masked, visibility_of
 from medallion_assets.layers.sources import Sources
 from medallion_assets.layers.table_results import Loads
 from medallion_assets.quality.frames import col
@@ -32,10 +32,11 @@ def load_gold(table: Gold, load_date: date, run: Run) -> list[LoadReport]:
     with run.lakehouse.writing(table.asset) as stage:
         stored = StoredGold(table, run, _unblocked_sources(table, run))
         stored.blocks.read()  # a damaged one stops the load, and is not written over
-        with blocking_on_error(table, stored.blocks, load_date):
+        with blocking_on_error(table, run, stored.blocks, load_date):
             answer = compute_answer(stored, load_date, run, stage)
             parents = stored.sources.parents(table)
-            judged = stage.write(judge(answer.rows, table.rules, parents, hidden=run.hidden[table]))
+            visibility = visibility_of(table, run)
+            judged = stage.write(judge(answer.rows, table.rules, parents, visibility=visibility))
             require_own_dates(stored, answer, judged)
             dates = answer.dates | judged.rows.keys()
             kept = stage.write(judged.frame.where(~col(REJECTED)).drop(*VERDICT_COLUMNS))

@@ -48,7 +48,7 @@ def load_silver(table: Silver, load_date: date, run: Run) -> list[LoadReport]:
         stored.upgrade_corrections()
         inputs = inputs_of(stored, load_date, plan_load(stored, [load_date]))
         blocked = stored.blocks.read()
-        with blocking_on_error(table, stored.blocks, load_date, inputs):
+        with blocking_on_error(table, run, stored.blocks, load_date, inputs):
             dates = _dates_to_judge(stored, load_date, blocked)
             reports, published = _publish_or_block(stored, load_date, dates, stage)
 
