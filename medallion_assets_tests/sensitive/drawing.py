@@ -16,7 +16,7 @@ _GOLD = {
     "fetched": 'rows.select("town", F.lit(int(rows.first().ssn)).alias("n"))',
     "constant": 'rows.select(F.lit(rows.first().ssn).alias("town"))',
     "chosen": 'rows.select(F.col("town" if rows.isEmpty() else "ssn").alias("town"))',
-    "shouted": 'rows.select(shout("ssn").alias("town"))',
+    "shouted": 'rows.select(F.udf(shout)("ssn").alias("town"))',
     "cast": 'rows.select(F.col("ssn").cast("int").alias("town"))',
     "printed": 'tell(rows).select("town")',
     "lagged": 'rows.select(F.lag("ssn").over(Window.orderBy("id")).alias("town"))',
@@ -44,7 +44,6 @@ import medallion_assets as ma
 def spread_by(rows, name):
     return rows.groupBy("town").pivot(name).count()
 
-@F.udf
 def shout(value):
     print(value, flush=True)
     raise ValueError(f"Cannot compute {{value}}: no")

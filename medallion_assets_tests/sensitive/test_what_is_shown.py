@@ -131,6 +131,9 @@ def test_shown_names_computed_columns_and_changes_no_version(lake):
         wrong = ma.gold(inputs=[PEOPLE], shown=name)(totals)
         with pytest.raises(ma.DeclarationError, match=message):
             validate([wrong], lake.run_of(wrong))
+    unread = ma.gold(inputs=[PEOPLE], name="unread", shown="ssn")(lambda r: r.limit(r.count()))
+    with pytest.raises(ma.DeclarationError, match="values of a sensitive column"):
+        validate([unread], lake.run_of(unread))
     for name, message in [("ssn", "which is sensitive"), ("twn", 'mean "town"')]:
         with pytest.raises(ma.DeclarationError, match=message):
             items(columns=COLUMNS, shown=name)

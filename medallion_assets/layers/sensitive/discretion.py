@@ -62,7 +62,8 @@ def withholding(
         if isinstance(error, MedallionError) and not _is_users(frames[-1][0]):
             safe, error.args = error, (error.discreet,)
         elif isinstance(error, (*ENGINE_ERRORS, DeltaError)):
-            safe = kind(explain_discreetly(error, columns) + (f" ({where})" if users else ""))
+            cause = explain_discreetly(error, columns)
+            safe = kind(f"{where}: {cause}" if users and where not in cause else cause)
         elif isinstance(error, OSError) and not users:
             safe = kind(redact(explain(error), credentials))
         else:

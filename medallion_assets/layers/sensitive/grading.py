@@ -199,7 +199,9 @@ def doubtful_headings(table: Table, stored: Snapshot, run: Run) -> set[str]:
 
 def require_harmless_shown(table: Silver | Gold, run: Run) -> None:
     for name in table.shown if touches_sensitive(table, run) else ():
-        if Grading.of(run).spread.is_sensitive(table, name.casefold()):
+        spread = Grading.of(run).spread
+        marked = {c.name.casefold() for _, c in spread.marked_above(table) if c.sensitive}
+        if name.casefold() in marked or spread.is_sensitive(table, name.casefold()):
             raise DeclarationError(
                 f'shown= names "{name}", which holds the values of a sensitive column. Remove it.'
             )
