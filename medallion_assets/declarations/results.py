@@ -21,14 +21,19 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class CheckResult:
-    """One evaluation of one check. Sample rows hold their values as text."""
+    """One evaluation of one check. Sample rows hold their values as text.
+
+    What a `private` one has `measured` may be sensitive, and is kept apart from the results.
+    """
 
     check: Check
     total: int
     failed: int
     dropped: int = 0
     samples: tuple[Sample, ...] = ()
+    measure: str | None = None
     measured: float | None = None
+    private: bool = False
 
     @property
     def passed(self) -> int:
@@ -74,6 +79,7 @@ class LoadReport:
     `outdated` are the table's load dates that remain judged under older rules.
     `used_consent` says that it went through only because its loss was accepted.
     `held_back_by` is the table above whose block is the only cause of the `error`.
+    `sensitivity` is the `sensitivity_version` that its samples were masked under.
     """
 
     asset: str
@@ -85,6 +91,7 @@ class LoadReport:
     outdated: tuple[date, ...] = ()
     used_consent: bool = False
     held_back_by: str | None = None
+    sensitivity: str = ""
 
     @property
     def failures(self) -> list[CheckResult]:

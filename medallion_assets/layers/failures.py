@@ -13,7 +13,7 @@ from medallion_assets.declarations.tables import Table
 from medallion_assets.errors import MedallionError
 from medallion_assets.layers.blocks import Block, BlockKind, Blocks
 from medallion_assets.layers.run import Run
-from medallion_assets.layers.sensitive import sensitivity_version, touches_sensitive
+from medallion_assets.layers.sensitive import discreetly, sensitivity_version
 
 
 def stopped_by(reports: Iterable[LoadReport]) -> str:
@@ -57,7 +57,7 @@ def blocking_on_error(
     """Blocks `day` from now until the caller lifts that, with the cause if there is an error."""
     blocks.set(day, unfinished)
     try:
-        with blocks.lakehouse.explained(discreet=touches_sensitive(table)):
+        with blocks.lakehouse.explained(), discreetly(table, run):
             yield
     except Exception as error:
         cause = str(error) if isinstance(error, MedallionError) else describe_crash(error)

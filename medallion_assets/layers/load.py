@@ -1,5 +1,6 @@
 """One load of any table."""
 
+from dataclasses import replace
 from datetime import date
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_random_exponential
@@ -13,6 +14,7 @@ from medallion_assets.layers.gold.load import load_gold
 from medallion_assets.layers.logic_marks import mark_logic
 from medallion_assets.layers.refusals import record_consent, require_nothing_lost
 from medallion_assets.layers.run import Run
+from medallion_assets.layers.sensitive import discreetly
 from medallion_assets.layers.silver.load import load_silver
 from medallion_assets.layers.validate import validate
 
@@ -22,6 +24,7 @@ def load(table: Table, load_date: date, run: Run) -> list[LoadReport]:
 
     A load that cannot be published has the cause in its report's `error`.
     """
+    run.grading.clear()  # an earlier load may have changed what the tables hold
     validate([table], run)
     try:
         reports = _load(table, load_date, run)
@@ -29,7 +32,7 @@ def load(table: Table, load_date: date, run: Run) -> list[LoadReport]:
         return [LoadReport(asset=table.asset, load_date=load_date, error=str(error))]
     if table.upstream and not reports[0].held_back_by:
         mark_logic(table, run)
-    return reports
+    return list(map(_without_private, reports))
 
 
 @retry(
@@ -39,7 +42,7 @@ def load(table: Table, load_date: date, run: Run) -> list[LoadReport]:
     reraise=True,
 )
 def _load(table: Table, load_date: date, run: Run) -> list[LoadReport]:
-    with run.lakehouse.explained(), declaring(table.asset, table.origin):
+    with run.lakehouse.explained(), declaring(table.asset, table.origin), discreetly(table, run):
         require_nothing_lost(table, run)
         if isinstance(table, Bronze):
             record_consent(table, run)
@@ -48,3 +51,8 @@ def _load(table: Table, load_date: date, run: Run) -> list[LoadReport]:
             return load_silver(table, load_date, run)
         assert isinstance(table, Gold)
         return load_gold(table, load_date, run)
+
+
+def _without_private(report: LoadReport) -> LoadReport:
+    results = (replace(each, measured=None) if each.private else each for each in report.results)
+    return replace(report, results=tuple(results))

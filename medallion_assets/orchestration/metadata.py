@@ -9,7 +9,7 @@ import dagster as dg
 
 from medallion_assets.declarations.results import CheckResult, LoadReport, Outcome
 from medallion_assets.declarations.rules import Action
-from medallion_assets.declarations.tables import Bronze, Silver, Table
+from medallion_assets.declarations.tables import Silver, Table
 from medallion_assets.lakehouse.snapshot import Snapshot
 from medallion_assets.layers.health.checks import listing_command
 from medallion_assets.layers.run import Run
@@ -51,9 +51,7 @@ class Materializations:
         return dg.AssetMaterialization(asset_key(asset), partition=str(day), metadata=metadata)
 
     def _of_whole_table(self, stored: Snapshot) -> dict[str, Any]:
-        table, unlisted = self._table, set[str]()
-        if isinstance(table, Bronze):
-            unlisted = doubtful_headings(table, stored, self._run)
+        unlisted = doubtful_headings(self._table, stored, self._run)
         columns = [
             dg.TableColumn(field.name, field.dataType.simpleString())
             for field in stored.schema

@@ -12,8 +12,9 @@ from medallion_assets.lakehouse.snapshot import Snapshot
 from medallion_assets.layers.health.problems import ProblemKind
 from medallion_assets.layers.health.tables import State, find_health
 from medallion_assets.layers.run import Run
+from medallion_assets.layers.sensitive import discreetly
 from medallion_assets.layers.validate import validate
-from medallion_assets.report.dashboard_columns import check_columns
+from medallion_assets.report.dashboard_columns import check_columns, check_showable, showable
 from medallion_assets.report.dashboard_data import dashboard_data
 from medallion_assets.report.html import render_page
 
@@ -25,12 +26,12 @@ def dashboard_page(dashboard: Dashboard, run: Run) -> str:
     notices, zone = list(_notices(dashboard, run)), run.project.timezone
     stored = run.lakehouse.open(table.asset)
     if declared := run.schemas[table] or stored.schema:
-        check_columns(dashboard, declared, run.hidden[table])
+        check_showable(dashboard, declared, run)
     outdated = stored.exists and not _has_columns(stored, dashboard)
     data = None
     if stored.rows and not outdated:
-        with run.lakehouse.explained():
-            data = dashboard_data(dashboard, stored.read(), zone)
+        with run.lakehouse.explained(), discreetly(table, run):
+            data = dashboard_data(*showable(dashboard, stored.read(), run), zone)
     return render_page(
         "dashboard",
         run.lakehouse,
@@ -65,7 +66,7 @@ def _notices(dashboard: Dashboard, run: Run) -> Iterator[str]:
 def _has_columns(stored: Snapshot, dashboard: Dashboard) -> bool:
     """A table keeps its old columns until its next load."""
     try:
-        check_columns(dashboard, stored.schema, hidden=())
+        check_columns(dashboard, stored.schema)
     except DeclarationError:
         return False
     return True

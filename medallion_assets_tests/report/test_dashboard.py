@@ -214,7 +214,7 @@ def test_days_are_cut_in_the_projects_zone(lake):
 @pytest.mark.parametrize(
     ("chart", "message"),
     [
-        (ma.chart("Cost", sum="cost", by="Patient"), '"patient", which may hold sensitive'),
+        (ma.chart("Cost", sum="cost", by="Patient"), '"Patient", which may hold sensitive'),
         (ma.chart("Cost", sum="ward"), 'sum= needs a number, and "ward" is string'),
         (ma.chart("Cost", sum="costs"), 'Did you mean "cost"'),
     ],
