@@ -2,7 +2,7 @@
 
 from medallion_assets.cli.output import say, show_json, show_table
 from medallion_assets.cli.workspace import Workspace
-from medallion_assets.declarations.names import REASON
+from medallion_assets.declarations.names import REASON, SOURCE_FILE, SOURCE_ROW
 from medallion_assets.declarations.results import SAMPLE_SIZE
 from medallion_assets.declarations.tables import RuledTable
 from medallion_assets.declarations.wording import counted
@@ -12,6 +12,7 @@ from medallion_assets.layers.validate import validate
 from medallion_assets.report.dashboard_columns import check_showable
 
 _DATES_SHOWN = 20
+_OURS_SHOWN = (REASON, SOURCE_FILE, SOURCE_ROW)
 
 
 def validate_project(workspace: Workspace, *, as_json: bool) -> bool:
@@ -76,6 +77,6 @@ def show_trial(
     show_table(["load date", "rows", "would break", "share"], broken[-_DATES_SHOWN:])
     if earlier := len(broken[:-_DATES_SHOWN]):
         say(f"... and {counted(earlier, 'earlier date')}; --json lists all.")
-    columns = [name for name in examples[0] if not name.startswith("_") or name == REASON]
+    columns = [name for name in examples[0] if not name.startswith("_") or name in _OURS_SHOWN]
     say()
     show_table(columns, ([example[name] for name in columns] for example in examples))

@@ -97,6 +97,7 @@ def test_each_kind_of_block_in_turn(lake, medallion, monkeypatch):
     listed = []
     newcomer.follow(page, "List the rows", lambda output: (listed.append(output), mend_file()))
     assert listed[0].startswith("2 of 32 rows")
+    assert re.search(rf"{SECOND} +33", listed[0])
 
     page = blocked_by("id,price", "1,2", says=['no column for "shop"'])
     newcomer.follow(page, "sent in error", lambda _: (lake.landing / SECOND).unlink())

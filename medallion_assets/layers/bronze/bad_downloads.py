@@ -17,6 +17,7 @@ from medallion_assets.layers.bronze.ledger import Delivery, Ledger
 from medallion_assets.layers.refusals import newly_unusable
 from medallion_assets.layers.review.forget import Withdrawal, withdraw
 from medallion_assets.layers.run import Run
+from medallion_assets.layers.sensitive import touches_sensitive
 from medallion_assets.layers.silver.deliveries import Feed, unreadable
 from medallion_assets.layers.silver.state import StoredSilver
 
@@ -60,10 +61,13 @@ def looks_usable(download: Download, file: Path, run: Run) -> bool:
 def unusable_downloads(download: Download, run: Run) -> dict[Delivery, str]:
     """Those that bronze has read and that still lie in the landing folder, each with its fault."""
     table, ledger = download.table, Ledger.of(run.lakehouse.open(download.table.asset))
-    feeds = [Feed(reader, ledger) for reader in run.project.readers_of(table)]
+    discreet = touches_sensitive(table, run)
+    feeds = [Feed(reader, ledger, discreet=discreet) for reader in run.project.readers_of(table)]
     found = {}
     for held in filter(None, map(ledger.latest.get, own_files(download, run))):
-        faults = [unreadable(held)] if held.error else [_fault(held, feed) for feed in feeds]
+        faults = (
+            [unreadable(held, discreet)] if held.error else [_fault(held, feed) for feed in feeds]
+        )
         if held.options == reading_version(table.options) and any(faults):
             found[held] = next(filter(None, faults))
     return found

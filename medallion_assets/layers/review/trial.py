@@ -1,14 +1,18 @@
 """Tries a condition on a table's stored rows, and writes nothing."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import islice
+from typing import Any
 
 from pyspark.sql.types import StructType
 
+from medallion_assets.declarations import names
 from medallion_assets.declarations.results import LoadReport
 from medallion_assets.declarations.rules import expect
 from medallion_assets.declarations.tables import Gold, Silver
 from medallion_assets.errors import MedallionError
+from medallion_assets.layers.bronze.ledger import Ledger
 from medallion_assets.layers.check import judge_frame
 from medallion_assets.layers.row_reports import report_rows
 from medallion_assets.layers.rule_columns import rule_columns
@@ -45,6 +49,8 @@ def try_condition(
         suspects = rule_columns([rule], table, stored.schema.names, run)
         samples = [row for report in reports for row in report.results[0].samples]
         shown = iter(shown_rows(samples, visibility, suspects, table, run))
+    if isinstance(table, Silver):
+        shown = map(partial(_with_place, ledger=Ledger.of(sources.snapshot(table.source))), shown)
     return [
         replace(
             report, results=(replace(result, samples=tuple(islice(shown, len(result.samples)))),)
@@ -52,3 +58,10 @@ def try_condition(
         for report in reports
         for result in report.results
     ]
+
+
+def _with_place(row: dict[str, Any], ledger: Ledger) -> dict[str, Any]:
+    """With the file and row that its `_row_id` stands for. Of copies, it names the last."""
+    file, _, number = names.bronze_row_id(row[names.ROW_ID]).partition("-")
+    paths = {names.file_id(each.digest): each.path for each in ledger.deliveries}
+    return row | {names.SOURCE_FILE: paths.get(file), names.SOURCE_ROW: number}
