@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from medallion_assets.cli.main import app
 from medallion_assets_tests.lake import ENGINE, Lake
+from medallion_assets_tests.webhook import troubles, webhook  # noqa: F401
 
 os.environ["SPARK_CONF_DIR"] = str(Path(__file__).with_name("spark-conf"))
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"

@@ -34,7 +34,7 @@ def test_select(lake, starter, medallion):
 def test_a_failed_load_waits_until_it_is_mended(lake, starter, medallion):
     edit(starter, 'expect_or_drop("valid_amount"', 'expect_or_fail("valid_amount"')
     output = medallion("run", exit_code=1)
-    assert "valid_amount: Invalid amount (1 of 3), on 2024-11-01" in output
+    assert "valid_amount: Invalid amount (1 of 3 rows), on 2024-11-01" in output
     assert output.count("For example") == 1
     medallion("run", exit_code=1)
     lake.deliver(

@@ -13,7 +13,7 @@ from medallion_assets.orchestration import automation
 from medallion_assets.pipelines.sales.tables import sales_pipeline
 from medallion_assets_tests.examples import items
 from medallion_assets_tests.lake import DAY_1, DAY_2, REPOSITORY
-from medallion_assets_tests.orchestration.running import definitions, failures, materialize
+from medallion_assets_tests.orchestration.running import Sensor, definitions, failures, materialize
 
 
 def test_the_sales_pipeline_gives_what_it_gives_on_disk(s3, lake):
@@ -86,23 +86,15 @@ def test_landing_in_a_bucket_and_tables_on_disk(s3, lake):
 @pytest.mark.embedded_only
 def test_the_sensor_sees_new_and_changed_objects(s3, monkeypatch):
     monkeypatch.setattr(automation, "SETTLE_SECONDS", 0)
-    table = items()
-    defs = definitions(table)
-
-    def requested():
-        with dg.DagsterInstance.ephemeral() as instance:
-            context = dg.build_sensor_context(definitions=defs, instance=instance)
-            tick = defs.resolve_sensor_def("new_files").evaluate_tick(context)
-        return [request.partition_key for request in tick.run_requests]
-
-    assert requested() == []
-    for path in ["items/2025-01-01.csv", "items/2025-01-02.csv.part", "items2/2025-01-03.csv"]:
-        s3.deliver(path, "id,amount", "1,5")
-    assert requested() == ["2025-01-01"]
-    s3.load(DAY_1, table.source)
-    assert requested() == []
-    s3.deliver("items/2025-01-01.csv", "id,amount", "1,6")
-    assert requested() == ["2025-01-01"]
+    with dg.DagsterInstance.ephemeral() as instance:
+        tick = Sensor(instance, items())
+        assert tick() is None
+        for path in ["items/2025-01-01.csv", "items/2025-01-02.csv.part", "items2/2025-01-03.csv"]:
+            s3.deliver(path, "id,amount", "1,5")
+        assert [tick(), tick()] == [True, None]
+        assert s3.rows("silver/items", "amount") == [5]
+        s3.deliver("items/2025-01-01.csv", "id,amount", "1,6")
+        assert tick(lost=True) == "lost"
 
 
 @pytest.mark.embedded_only

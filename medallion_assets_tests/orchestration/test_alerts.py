@@ -1,15 +1,11 @@
-import json
 import logging
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 import medallion_assets as ma
 from medallion_assets.declarations.checks import FILES
 from medallion_assets.declarations.results import CheckResult, LoadReport
-from medallion_assets.landing import retries
 from medallion_assets.orchestration import outbox
 from medallion_assets.orchestration.alerts import Alerts
 from medallion_assets_tests.examples import POSITIVE, items, total_of
@@ -17,44 +13,6 @@ from medallion_assets_tests.lake import DAY_1
 from medallion_assets_tests.orchestration.running import definitions, materialize
 
 SMALL = ma.expect_or_fail("small", "amount < 100", reason="Too large <!channel>")
-
-
-@pytest.fixture
-def troubles():
-    """What the webhook does with its next requests: a status, "drop" or "hang"."""
-    return []
-
-
-@pytest.fixture
-def webhook(monkeypatch, troubles):
-    """The messages that a local server has taken."""
-    monkeypatch.setattr(retries, "FIRST_PAUSE_SECONDS", 0)
-    received = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            status = troubles.pop(0) if troubles else 200
-            if status == 200:
-                received.append(message)
-            if status in ("drop", "hang"):
-                time.sleep(0.5 * (status == "hang"))
-                return
-            self.send_response(status)
-            if status == 429:
-                self.send_header("Retry-After", "0.3")
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setenv(
-            "MEDALLION_ALERT_WEBHOOK", f"http://127.0.0.1:{server.server_port}/s3cret"
-        )
-        yield received
-        server.shutdown()
 
 
 def test_a_failure_alerts_once_until_it_is_mended_and_breaks_again(lake, webhook, caplog):

@@ -7,13 +7,14 @@ import pytest
 
 import medallion_assets as ma
 from medallion_assets.orchestration import automation
-from medallion_assets.orchestration.runtime import QUIET
 from medallion_assets.storage import Folder
 from medallion_assets_tests.examples import items, total_of
 from medallion_assets_tests.lake import DAY_1, DAY_2
 from medallion_assets_tests.orchestration.running import (
+    Sensor,
     checks,
     definitions,
+    execute,
     materialize,
     materialized,
 )
@@ -21,29 +22,6 @@ from medallion_assets_tests.orchestration.running import (
 PARENTS = items("parents", key="id")
 CHILDREN = items("children", rules=[ma.expect_or_drop("known", ma.references("id", PARENTS))])
 TABLES = [total_of(CHILDREN), items("unrelated")]
-
-
-class Sensor:
-    """Each call is a tick, and executes the run that it asks for, unless that is `lost`."""
-
-    def __init__(self, instance, *tables):
-        self.instance, self.defs, self.cursor = instance, definitions(*tables), None
-
-    def __call__(self, *, lost=False):
-        context = dg.build_sensor_context(
-            definitions=self.defs, cursor=self.cursor, instance=self.instance
-        )
-        result = self.defs.resolve_sensor_def("new_files").evaluate_tick(context)
-        self.cursor, self.said = result.cursor or self.cursor, result.skip_message
-        for request in result.run_requests:
-            return "lost" if lost else execute(self.defs, request, self.instance).success
-        return None
-
-
-def execute(defs, request, instance):
-    return defs.resolve_job_def("load_waiting").execute_in_process(
-        QUIET, instance=instance, tags=request.tags, raise_on_error=False
-    )
 
 
 @pytest.fixture

@@ -45,7 +45,8 @@ def follow_the_tutorial(folder):
 
 
 def steady(output):
-    """Without durations and trailing spaces."""
+    """Without durations and trailing spaces, and as if run in the clone."""
+    output = output.replace(f"{REPOSITORY}/", "")
     return [re.sub(r"\d+\.\d s$", "N s", line.rstrip()) for line in output.strip("\n").splitlines()]
 
 

@@ -64,7 +64,7 @@ def test_figures_survive_a_rerun_and_leave_out_discarded_rows(lake, report):
     page = report(gold)
     assert texts(page, "#flow tbody tr:not(.heads)") == [
         "silver/items waiting 10 4 3 1 1 1",
-        "gold/total silver/items 1 –",
+        "gold/total waiting silver/items 1 –",
     ]
     assert texts(page, ".rule .number") == [
         "22.2% 2 of 9 rows",
@@ -112,7 +112,7 @@ def test_it_names_what_is_wrong_and_shows_hostile_text_as_text(lake, report):
         "bronze/items cannot use 1 file",
         "silver/items is blocked on 2025-01-01",
     ]
-    assert texts(page, "#flow tbody tr") == ["silver/items 3 0 2 0 0 1"]
+    assert texts(page, "#flow tbody tr") == ["silver/items blocked 3 0 2 0 0 1"]
     for section in ("#now", "#files", "#samples"):
         assert HOSTILE in page.inner_text(section)
     assert page.locator("img").count() == 0

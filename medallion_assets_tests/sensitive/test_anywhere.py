@@ -5,7 +5,6 @@ import os
 
 import pytest
 
-from medallion_assets_tests.orchestration.test_alerts import webhook  # noqa: F401
 from medallion_assets_tests.sensitive.drawing import DAY, MARK, Drawing
 
 LONG = range(1, 1 + int(os.environ.get("MEDALLION_TEST_LEAKS", "3")))
@@ -60,7 +59,7 @@ class Watched:
 
 
 @pytest.fixture
-def watched(seed, lake, medallion, capfd, webhook, monkeypatch):  # noqa: F811
+def watched(seed, lake, medallion, capfd, webhook, monkeypatch):
     monkeypatch.chdir(lake.root)
     monkeypatch.setenv("MEDALLION_ALERT_ON", "warn")
     return Watched(seed, lake, medallion, capfd, webhook)
