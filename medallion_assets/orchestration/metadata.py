@@ -13,7 +13,7 @@ from medallion_assets.declarations.tables import Silver, Table
 from medallion_assets.lakehouse.snapshot import Snapshot
 from medallion_assets.layers.health.checks import listing_command
 from medallion_assets.layers.run import Run
-from medallion_assets.layers.sensitive import doubtful_headings
+from medallion_assets.layers.sensitive import doubtful_headings, touches_sensitive
 from medallion_assets.orchestration.runtime import asset_key
 
 
@@ -52,8 +52,9 @@ class Materializations:
 
     def _of_whole_table(self, stored: Snapshot) -> dict[str, Any]:
         unlisted = doubtful_headings(self._table, stored, self._run)
+        guarded = touches_sensitive(self._table, self._run)
         columns = [
-            dg.TableColumn(field.name, field.dataType.simpleString())
+            dg.TableColumn(field.name, _type_name(field.dataType.simpleString(), guarded))
             for field in stored.schema
             if field.name not in unlisted
         ]
@@ -62,6 +63,11 @@ class Materializations:
             "dagster/column_schema": dg.TableSchema(columns),
             "dagster/uri": stored.lakehouse.root.url(stored.asset),
         }
+
+
+def _type_name(spelt: str, guarded: bool) -> str:
+    """The fields of a struct may be named by a pivot, and so by values."""
+    return spelt.partition("<")[0] if guarded and "struct<" in spelt else spelt
 
 
 def check_fields(

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from medallion_assets.declarations.dashboard import Dashboard
 from medallion_assets.declarations.names import first_few
-from medallion_assets.declarations.wording import dates
+from medallion_assets.declarations.wording import counted, dates
 from medallion_assets.errors import DeclarationError
 from medallion_assets.lakehouse.snapshot import Snapshot
 from medallion_assets.layers.health.problems import ProblemKind
@@ -32,6 +32,12 @@ def dashboard_page(dashboard: Dashboard, run: Run) -> str:
     if stored.rows and not outdated:
         with run.lakehouse.explained(), discreetly(table, run):
             data = dashboard_data(*showable(dashboard, stored.read(), run), zone)
+        drawn = sum(data["rows"]["value"]) + data["undated"] if data else 0
+        if left_out := stored.rows.total() - drawn:
+            notices.append(
+                f"{counted(left_out, 'warned row')} left out: a sensitive value may have slipped "
+                "into a date or a figure. Mend them, or name those columns in `shown=`."
+            )
     return render_page(
         "dashboard",
         run.lakehouse,

@@ -14,13 +14,14 @@ from pyspark.sql.types import (
 )
 
 from medallion_assets.declarations.dashboard import Dashboard
-from medallion_assets.declarations.names import resolve
+from medallion_assets.declarations.names import MASK, resolve
 from medallion_assets.declarations.origin import declaring
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.errors import DeclarationError
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.sensitive.grading import Grading
-from medallion_assets.layers.sensitive.witnesses import with_labels
+from medallion_assets.layers.sensitive.witnesses import with_shown_text
+from medallion_assets.quality.frames import col
 from medallion_assets.quality.visibility import Grade
 
 _KINDS: dict[str, tuple[str, tuple[type[DataType], ...]]] = {
@@ -49,9 +50,7 @@ def check_showable(dashboard: Dashboard, schema: StructType, run: Run) -> None:
     check_columns(dashboard, StructType([f for f in schema if visibility.may_name(f.name)]))
     for role, name in _uses(dashboard):
         grade = visibility.grade(name)
-        unattested = (
-            role == "by=" and grade == Grade.DOUBTFUL and not grading.witnesses(table, name)
-        )
+        unattested = grade == Grade.DOUBTFUL and not grading.witnesses(table, name)
         if role not in _ONLY_COUNTED and (grade == Grade.HIDDEN or unattested):
             way = "It can only be counted, in cards= or per=."
             if not grading.origin(table, name).is_copy:
@@ -65,7 +64,10 @@ def check_showable(dashboard: Dashboard, schema: StructType, run: Run) -> None:
 
 
 def showable(dashboard: Dashboard, rows: DataFrame, run: Run) -> tuple[Dashboard, DataFrame]:
-    """What to draw of the published `rows`: labels that may be slipped cells are masked."""
+    """What to draw of the published `rows`, some of whose cells may have slipped.
+
+    Such a label is masked. A row with such a date or figure is left out.
+    """
     table = dashboard.table
     visibility = Grading.of(run).stored(table)
     if not visibility.guarded:
@@ -76,8 +78,14 @@ def showable(dashboard: Dashboard, rows: DataFrame, run: Run) -> tuple[Dashboard
             way = f"Older logic made its rows, so run `medallion {command}`."
             _refuse(dashboard, role, name, f"{way} {_vouching(dashboard, name)}")
     labels = {c.by: f"_label_{at}" for at, c in enumerate(dashboard.charts) if c.by}
+    for name, label in labels.items():
+        rows = with_shown_text(rows, table, name, label, run)
+    for name in {dashboard.date, *(chart.sum for chart in dashboard.charts)}:
+        if visibility.grade(name) == Grade.DOUBTFUL:
+            vetted = with_shown_text(rows, table, name, "_shown", run)
+            rows = vetted.where(~col("_shown").eqNullSafe(MASK)).drop("_shown")
     charts = tuple(replace(chart, by=labels.get(chart.by or "")) for chart in dashboard.charts)
-    return replace(dashboard, charts=charts), with_labels(rows, table, labels, run)
+    return replace(dashboard, charts=charts), rows
 
 
 def _vouching(dashboard: Dashboard, name: str) -> str:

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from dataclasses import replace
 
 import pytest
@@ -20,6 +21,7 @@ from medallion_assets.layers.sensitive import (
 )
 from medallion_assets.layers.sensitive.samples import shown_quarantine
 from medallion_assets.layers.validate import validate
+from medallion_assets.orchestration.metadata import Materializations
 from medallion_assets.pipelines.sales.dashboard import sales_dashboard
 from medallion_assets.pipelines.sales.tables import sales_pipeline
 from medallion_assets.quality.visibility import Grade
@@ -220,6 +222,45 @@ def test_a_dashboard_shows_no_slipped_label_and_no_rows_of_other_logic(lake):
         dashboard_page(dashboard, lake.run_of(table))
     lake.load(DAY_2, table, replay=table.asset)
     assert '"labels":["***","Porto"]' in dashboard_page(dashboard, lake.run_of(table))
+
+
+def test_a_dashboard_shows_nothing_that_slipped_into_a_warned_row_of_silver_or_gold(lake):
+    columns = {"day": "date", "born": ma.column("date", sensitive=True), "town": "string"}
+    columns |= {"ssn": SECRET, "n": "bigint", "pay": ma.column("bigint", sensitive=True)}
+    visits = items(columns=columns, rules=[ma.expect("usual", "day > '2020-01-01' AND n < 50")])
+
+    @ma.gold(inputs=[visits])
+    @ma.expect("known", ma.one_of("town", ["Porto"]))
+    def towns(rows):
+        return rows.select("day", "town", "n")
+
+    lake.deliver(
+        f"items/{DAY_1}.csv",
+        ",".join(columns),
+        f"{DAY_1},1950-01-01,Porto,SECRET1,1,900",
+        f"{DAY_1},1950-01-01,SECRET2,Porto,1,900",
+        f"1931-07-19,{DAY_1},Porto,SECRET3,1,900",
+        f"{DAY_1},1950-01-01,Porto,SECRET4,773155,1",
+    )
+    lake.load(DAY_1, towns)
+    dashboard = ma.dashboard("n", towns, date="day", charts=[ma.chart("N", sum="n", by="town")])
+    page = dashboard_page(dashboard, lake.run_of(towns))
+    assert '"labels":["***","Porto"]' in page
+    assert "2 warned rows left out" in page
+    assert not re.search("1931-07-19|77315[5-7]", page)
+
+
+def test_dagster_is_not_told_the_fields_of_a_struct(lake):
+    @ma.gold(inputs=[PEOPLE])
+    def nested(rows):
+        counts = rows.groupBy("town").pivot("ssn").count()
+        return counts.select("town", F.struct(*counts.columns[1:]).alias("counts"))
+
+    lake.deliver(f"people/{DAY_1}.csv", "id,town,ssn", "1,Porto,SECRET1")
+    lake.load(DAY_1, nested)
+    told = Materializations(nested, lake.run_of(nested)).of(nested.asset, DAY_1).metadata
+    types = {each.name: each.type for each in told["dagster/column_schema"].value.columns}
+    assert types == {"town": "string", "counts": "struct", "load_date": "date"}
 
 
 def test_the_sales_dashboard_can_be_built_with_its_email_marked(lake):

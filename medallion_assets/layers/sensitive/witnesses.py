@@ -5,16 +5,19 @@ from collections.abc import Collection, Mapping
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import BooleanType, DateType, NumericType, StringType
+from pyspark.sql.types import BooleanType, DateType, NumericType, StringType, StructType
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Gold, Silver
 from medallion_assets.lakehouse.logs import scan
 from medallion_assets.layers.run import Run
 from medallion_assets.layers.sensitive.grading import Grading
+from medallion_assets.layers.sensitive.spread import places_behind
+from medallion_assets.layers.sources import Sources
 from medallion_assets.quality.frames import col, union
+from medallion_assets.quality.judge import judge
 from medallion_assets.quality.visibility import Grade
 
 _FEWEST_ROWS = 2  # one of them may be the very row that is shown
@@ -49,30 +52,32 @@ def attested(
     return {each for each, count in counts.items() if count >= _FEWEST_ROWS}
 
 
-def with_labels(
-    rows: DataFrame, table: Silver | Gold, labels: Mapping[str, str], run: Run
+def with_shown_text(
+    rows: DataFrame, table: Silver | Gold, name: str, alias: str, run: Run
 ) -> DataFrame:
-    """Adds a text column for each of `labels`: the value, or the mask if only warned rows have it.
+    """Adds the column `name` as text, with the mask for a value that only warned rows have.
 
-    `rows` are the table's published ones, and `labels` gives each column's new name.
+    `rows` are the table's published ones.
     """
-    grading = Grading.of(run)
-    visibility = grading.stored(table)
-    for name, label in labels.items():
-        text = col(name).cast("string")
-        shown = visibility.quote(name, text, attested=True)
-        if visibility.grade(name) == Grade.DOUBTFUL:
-            clean = [
-                stored.read().where(col(names.QUALITY_STATUS) == "PASS").select(_as(column, label))
-                for silver, column in grading.witnesses(table, name)
-                if (stored := run.lakehouse.open(silver.asset)).exists
-            ]
-            known = union(clean).distinct() if clean else rows.limit(0).select(_as(name, label))
-            rows = rows.join(known, text == col(label), "left")
-            shown = F.when(col(label).isNotNull(), shown).otherwise(visibility.quote(name, text))
-        rows = rows.withColumn(label, shown)
-    return rows
+    visibility, text = Grading.of(run).stored(table), col(name).cast("string")
+    shown = visibility.quote(name, text, attested=True)
+    if visibility.grade(name) == Grade.DOUBTFUL:
+        rows = rows.join(_unwarned(table, name, alias, run).distinct(), text == col(alias), "left")
+        shown = F.when(col(alias).isNotNull(), shown).otherwise(visibility.quote(name, text))
+    return rows.withColumn(alias, shown)
 
 
-def _as(name: str, label: str) -> Column:
-    return col(name).cast("string").alias(label)
+def _unwarned(table: Silver | Gold, name: str, alias: str, run: Run) -> DataFrame:
+    """The texts of a column that have come from silver to here with no warning on the way."""
+    sources, grading = Sources(run), Grading.of(run)
+    stored, text = sources.snapshot(table), col(name).cast("string").alias(alias)
+    if not stored.exists or not grading.witnesses(table, name):
+        return run.lakehouse.empty(StructType().add(alias, "string"))
+    if isinstance(table, Silver):
+        return stored.read().where(col(names.QUALITY_STATUS) == "PASS").select(text)
+    places = places_behind(table, grading.origin(table, name))
+    above = union(_unwarned(*place, alias, run) for place in places)
+    if not (warnings := [rule for rule in table.rules if rule.on_rows and not rule.rejects]):
+        return above
+    judged = judge(stored.read(), warnings, sources.parents(table))
+    return judged.where(F.size(names.RULES) == 0).select(text).join(above, alias, "left_semi")
