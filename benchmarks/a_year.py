@@ -58,8 +58,9 @@ def _idle_tick(scratch):
     (project.landing / "customers").mkdir(parents=True)
     for number in range(10_000):
         (project.landing / f"customers/{START}-{number}.csv").write_text(f"email\n{number}\n")
-    project.materialize(START)
-    with patch.dict(os.environ, project.environment), dg.DagsterInstance.ephemeral() as instance:
+    project.medallion("run")
+    instance = dg.DagsterInstance.from_config(str(project.root / "dagster"))
+    with patch.dict(os.environ, project.environment), instance:
         sensor = defs.resolve_sensor_def("new_files")
         context = dg.build_sensor_context(definitions=defs, instance=instance)
         started = time.perf_counter()

@@ -18,7 +18,16 @@ class DeclarationError(MedallionError):
 
 
 class LoadError(MedallionError):
-    """A load cannot go on. What was published before is untouched."""
+    """A load cannot go on. What was published before is untouched.
+
+    `command` is the likeliest of the ways out that the message names.
+    """
+
+    def __init__(
+        self, message: str, *, discreet: str | None = None, command: str | None = None
+    ) -> None:
+        super().__init__(message, discreet=discreet)
+        self.command = command
 
 
 class UnreadableFileError(MedallionError):
@@ -29,10 +38,9 @@ class DamagedTableError(LoadError):
     """A table's rows, and the record of how they were made, no longer belong together."""
 
     def __init__(self, table: str, cause: str) -> None:
-        self.command = f"medallion run --full-refresh --select '{table}*'"
-        super().__init__(
-            f"{cause}, so its rows cannot be trusted. Rebuild it with `{self.command}`."
-        )
+        command = f"medallion run --full-refresh --select '{table}*'"
+        message = f"{cause}, so its rows cannot be trusted. Rebuild it with `{command}`."
+        super().__init__(message, command=command)
 
 
 class ConflictError(LoadError):

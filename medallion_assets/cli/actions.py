@@ -52,7 +52,9 @@ def forget_file(
     withdrawal = plan_withdrawal(file, load_date, launcher.run)
     versions = [each for deliveries in withdrawal.deliveries.values() for each in deliveries]
     days = dates({delivery.load_date for delivery in versions})
-    say(f"{withdrawal.path}, delivered on {days}, has these rows:\n")
+    count = max(map(len, withdrawal.deliveries.values()))
+    every = f" in {count} versions, which all go" if count > 1 else ""
+    say(f"{withdrawal.path}, delivered on {days}{every}, has these rows:\n")
     show_table(["table", "rows"], rows_at_stake(withdrawal, launcher.run).items())
     say("\nRows that it superseded return, and the tables below are refreshed.")
     if withdrawal.caveat:

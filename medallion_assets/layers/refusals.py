@@ -74,7 +74,7 @@ def _require_same_feed(table: Silver, run: Run) -> None:
         return
     stored = StoredSilver(table, run)
     if stored.has_other_source:
-        raise LoadError(_other_source(stored))
+        raise _other_source(stored)
     if stored.lacks_corrections:
         raise LoadError(
             f"{table.asset} was made with corrections that {CORRECTIONS} no longer holds, so its "
@@ -93,7 +93,7 @@ def _require_same_feed(table: Silver, run: Run) -> None:
             raise LoadError(refusal)
 
 
-def _other_source(stored: StoredSilver) -> str:
+def _other_source(stored: StoredSilver) -> LoadError:
     table, lakehouse = stored.table, stored.run.lakehouse
     others = [
         asset for asset in stored_tables(lakehouse, ("bronze",)) if asset != table.source.asset
@@ -109,9 +109,10 @@ def _other_source(stored: StoredSilver) -> str:
     else:
         cause = f"was made from a bronze table that is gone, and now reads {table.source.asset}"
         way = "Restore that table's folder, or `medallion rename` it back"
-    return (
+    return LoadError(
         f"{table.asset} {cause}, so its {stored.silver.rows.total():,} rows would go. {way}. "
-        f"To start anew from {table.source.asset}, use {how_to_consent(table.asset)}."
+        f"To start anew from {table.source.asset}, use {how_to_consent(table.asset)}.",
+        command=old and f"medallion rename {old} {table.source.asset}",
     )
 
 
@@ -127,7 +128,8 @@ def _require_history_kept(table: Bronze, run: Run) -> None:
                 f"now. It would lack the {sum(each.rows for each in gone):,} rows of "
                 f"{some_paths(gone)}, which left the landing folder. If it is the same table under "
                 f"a new name, run `medallion rename {asset} {table.asset}`. To start anew, use "
-                f"{how_to_consent(table.asset)}."
+                f"{how_to_consent(table.asset)}.",
+                command=f"medallion rename {asset} {table.asset}",
             )
 
 
@@ -140,7 +142,8 @@ def _require_corrections_kept(table: Bronze, run: Run) -> None:
                 f"{asset} has corrections to the files of {table.asset}, but is no longer "
                 "declared, so they would be lost. If it has a new name, run "
                 f"`medallion rename {asset} {new or 'silver/NEW'}`. If it is not needed, run "
-                f"`medallion drop {asset}`."
+                f"`medallion drop {asset}`.",
+                command=new and f"medallion rename {asset} {new}",
             )
 
 

@@ -45,9 +45,8 @@ def unfinished_rename(lakehouse: Lakehouse) -> tuple[str, str] | None:
 def require_no_rename(lakehouse: Lakehouse, *assets: str) -> None:
     """Of any table, unless some are named."""
     if (rename := unfinished_rename(lakehouse)) and (not assets or set(rename) & set(assets)):
-        raise LoadError(
-            f"A rename did not finish. Run `medallion rename {rename[0]} {rename[1]}` again."
-        )
+        command = f"medallion rename {rename[0]} {rename[1]}"
+        raise LoadError(f"A rename did not finish. Run `{command}` again.", command=command)
 
 
 def unmatched_files(run: Run) -> list[str]:

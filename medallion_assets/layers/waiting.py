@@ -39,6 +39,7 @@ class Waiting:
         outdated: For a silver table, the load dates that were judged under older rules.
         lapsed: For a silver table, the corrections that apply to no row.
         bad_files: For a bronze table, by load date and path, why a file cannot be used.
+        resent: The paths that came more than once, and with rows before the last time.
         refused: For a silver table, the files that it could not use, even those that are gone.
         stopped: Why a table cannot load on any date.
         loaded: The load dates that a table has taken, with rows or without.
@@ -53,6 +54,7 @@ class Waiting:
     outdated: dict[Table, list[date]] = field(default_factory=dict)
     lapsed: dict[Table, list[Lapsed]] = field(default_factory=dict)
     bad_files: dict[Table, dict[date | None, dict[str, str]]] = field(default_factory=dict)
+    resent: set[str] = field(default_factory=set)
     refused: dict[Table, list[str]] = field(default_factory=dict)
     stopped: dict[Table, LoadError] = field(default_factory=dict)
     loaded: dict[Table, set[date]] = field(default_factory=dict)
@@ -127,6 +129,8 @@ def _bronze_work(table: Bronze, run: Run, waiting: Waiting, is_unchanged: IsUnch
     if not landed and not any(matches(g, path) for path in ledger.latest for g in table.files):
         waiting.unmatched.append(table)
     waiting.bad_files[table] = file_problems(table, landed, ledger, run)
+    earlier = (each for each in ledger.deliveries if each is not ledger.latest[each.path])
+    waiting.resent.update(each.path for each in earlier if each.rows)
     due: set[date | None] = {None} if misdated(table, ledger) else set()
     for file in filterfalse(is_unchanged, unread_files(table, landed, ledger, run)):
         day = file.load_date or today

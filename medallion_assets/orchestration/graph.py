@@ -61,6 +61,9 @@ class Graph:
             and (check.asset_key.to_user_string(), check.name) not in ours
         }
 
+    def is_blocking(self, check: dg.AssetCheckKey) -> bool:
+        return bool(self._assets.get_check_spec(check).blocking)
+
     def _reports(self) -> Keys:
         """With users' assets that are made from them."""
         return set(REPORTS.downstream().resolve(self._assets))

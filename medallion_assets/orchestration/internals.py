@@ -93,6 +93,14 @@ def last_verdicts(
     return verdicts
 
 
+def have_passed(
+    instance: dg.DagsterInstance, keys: Sequence[dg.AssetCheckKey]
+) -> set[dg.AssetCheckKey]:
+    """Those whose last execution did."""
+    last = instance.event_log_storage.get_latest_asset_check_execution_by_key(keys)
+    return {key for key, each in last.items() if each.status.value == "SUCCEEDED"}
+
+
 def unmet_attempts(instance: dg.DagsterInstance, key: dg.AssetKey) -> dict[str, str]:
     """The partitions that a run was to materialise and has not, each with that run's id."""
     log = instance.event_log_storage

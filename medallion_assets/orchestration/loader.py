@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import dagster as dg
 
+from medallion_assets.declarations.project import with_upstream
 from medallion_assets.declarations.results import LoadReport
 from medallion_assets.declarations.tables import Bronze, Gold, Table
 from medallion_assets.layers.logic_marks import mark_logic
@@ -126,8 +127,10 @@ class Loader:
             raise failure(with_ways_out("\n\n".join(problems), stopped, self.run))
 
     def _load_date(self, loaded: LoadedDate, keys: Keys, options: Mapping[str, Any]) -> None:
-        stopped: set[Table] = set()
-        for table in self.graph.tables_among(keys):
+        tables = self.graph.tables_among(keys)
+        above = (each for each in with_upstream(tables) if each not in tables)
+        stopped = set(self.run.project.below([t for t in above if self._is_vetoed(t, loaded)]))
+        for table in tables:
             self._touched.add(table)
             internals.announce_attempt(self._context, asset_key(table.asset), str(loaded.load_date))
             if not stopped.isdisjoint(table.upstream) or not self._load(table, loaded, options):
@@ -152,6 +155,12 @@ class Loader:
         self._runtime.alerts.send(reports, run, self._warn)
         checks = self.graph.users_checks(keys_of([table]))
         return published and self._run_users_own(loaded, checks=checks)
+
+    def _is_vetoed(self, table: Table, loaded: LoadedDate) -> bool:
+        """A blocking check of the user's stops the tables below until it passes."""
+        checks = list(filter(self.graph.is_blocking, self.graph.users_checks(keys_of([table]))))
+        unsettled = checks and set(checks) - internals.have_passed(self._context.instance, checks)
+        return not self._run_users_own(loaded, checks=unsettled)
 
     def _run_users_own(
         self,

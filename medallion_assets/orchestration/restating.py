@@ -150,6 +150,7 @@ def _to_materialize(
         (seen := shown.checks.get((each.check.name, str(day))))
         and (seen.passed, seen.current) == (False, True)
         and day not in each.by_date
+        and not (each.check.of_whole_table and each.outcome != Outcome.PASSED)
         for each in checks
     )
     if groundless or (day in loaded and str(day) not in shown.materialized):
@@ -164,8 +165,8 @@ def _to_state(
     if seen and seen.passed is None:  # it stays failed or skipped until it gets a result
         if not judged_today:
             return None
-        passing = health.results if health.check.of_whole_table else [Result.of_no_rows(day)]
-        return result or next((each for each in passing if each.outcome == Outcome.PASSED), None)
+        standing = health.results if health.check.of_whole_table else [Result.of_no_rows(day)]
+        return result or next(iter(standing), None)
     if result and seen and seen.current and not renewed:
         return None if seen.passed == (result.outcome == Outcome.PASSED) else result
     return result

@@ -45,7 +45,9 @@ def find_findings(health: Health) -> Iterator[Finding]:
 def _of_problem(own: TableHealth, problem: Problem) -> Finding:
     asset, details = own.table.asset, [clipped(problem.cause, _LONGEST_DETAIL)]
     if problem.kind == ProblemKind.BAD_FILE:
-        details.append("Its rows are missing from the tables below. The other files have loaded.")
+        details.append(
+            "Its rows are missing from the tables below. What loaded before it stays."
+        )
         return Finding("Bad file", f"{asset} cannot use 1 file", details, problem.ways, grave=True)
     held = [each.asset for each in own.holds_back]
     if behind := [] if own.held_back_by else own.dates_in(State.HELD_BACK):

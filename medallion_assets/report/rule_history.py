@@ -42,8 +42,8 @@ class RuleHistory:
 
     @property
     def broken(self) -> bool:
-        """Within its limit, `max_rejected` would only repeat the other rules."""
-        if self.check.name == names.MAX_REJECTED_CHECK:
+        """Within their limits, these two would repeat other rules, or count a loss asked for."""
+        if self.check.name in (names.MAX_REJECTED_CHECK, names.MAX_LOSS_CHECK):
             return self.outcome != Outcome.PASSED
         return self.failed > 0
 

@@ -75,6 +75,8 @@ def agreed_status(medallion):
             stated = {d: "SUCCEEDED" if o == "passed" else "FAILED" for d, o in outcomes.items()}
             for day in stated.keys() | days.keys():
                 not_judged = {None, "SUCCEEDED"} if day not in stated else {stated[day]}
+                if day not in stated and "FAILED" in stated.values():
+                    not_judged.add("FAILED")  # what fails for a whole table fails on any date
                 not_run = {"SKIPPED", "EXECUTION_FAILED"} if day in unpublished else set()
                 assert days.get(day) in not_judged | not_run, (asset, name, day)
             if stated and not unpublished:

@@ -142,3 +142,7 @@ def test_a_command_runs_the_users_checks_and_assets_and_heeds_them(lake):
     )
     assert ([each.succeeded for each in done], seen) == ([True, False], [DAY])
     assert lake.rows("gold/total", "amount") == [5]
+
+    again = launcher.launch("run", partial(actions.load, keys=launcher.graph.ours), Progress())
+    assert not again[0].succeeded
+    assert lake.rows("gold/total", "amount") == [5]

@@ -98,6 +98,17 @@ def test_after_a_block_that_is_mended_a_day_late(lake, medallion, failing, launc
     assert lake.rows("gold/total", "amount") == [80]
 
 
+def test_after_a_held_back_run_of_a_date_with_no_files(lake, medallion, failing):
+    lake.deliver(f"sales/{FIRST}.csv", HEADER, "1,1,500")
+    medallion("run", exit_code=1)
+    with dg.DagsterInstance.get() as instance:
+        defs = runpy.run_path("pipeline.py")["defs"]
+        assert not materialize(defs, THIRD, "gold/total", instance=instance).success
+    lake.deliver(f"sales/{FIRST}.csv", HEADER, "1,1,5")
+    medallion("run")
+    assert failing() == {"enough": [FIRST]}
+
+
 def test_after_loads_that_dagster_never_heard_of(lake, medallion, failing, monkeypatch):
     lake.deliver(f"sales/{FIRST}.csv", HEADER, "1,1,50", "2,1,-1")
     lake.deliver(f"sales/{SECOND}.csv", HEADER, "3,1,-1")

@@ -100,7 +100,12 @@ def test_each_kind_of_block_in_turn(lake, medallion, monkeypatch):
     assert re.search(rf"{SECOND} +33", listed[0])
 
     page = blocked_by("id,price", "1,2", says=['no column for "shop"'])
-    newcomer.follow(page, "sent in error", lambda _: (lake.landing / SECOND).unlink())
+    assert "forget" not in page  # which would take the good version too
+    newcomer.follow(page, "put its earlier version back", mend_file)
+
+    wrong = lake.deliver("items/wrong 2025-01-02.csv", "id,price", "1,2")
+    medallion("run", exit_code=1)
+    newcomer.follow(newcomer.report(), "sent in error", lambda _: wrong.unlink())
 
     page = blocked_by(HEADER, "1,A,9", says=["would shrink"])
     newcomer.follow(page, "let it through.")

@@ -21,7 +21,10 @@ def trace_fault(stored: StoredGold, report: LoadReport) -> tuple[str, str] | Non
     rule = next(each for each in stored.table.rules if each.name == result.check.name)
     for table in stored.table.inputs:
         rows = stored.sources.read(table)
+        dated = stored.table.per_load and table is stored.table.inputs[0] and rule.on_rows
         for condition in _conditions(rule, result.samples, rows):
+            if dated:
+                condition = f"{names.LOAD_DATE} <> '{report.load_date}' OR ({condition})"
             with suppress(*ENGINE_ERRORS):  # it may name a column that only gold has
                 if not rows.where(~is_true(F.expr(condition))).isEmpty():
                     return table.asset, condition

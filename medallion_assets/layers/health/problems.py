@@ -1,7 +1,7 @@
 """What needs a person, and the steps that mend it."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -10,7 +10,8 @@ from typing import NamedTuple
 from medallion_assets.declarations import names
 from medallion_assets.declarations.checks import checks_of
 from medallion_assets.declarations.conditions import References
-from medallion_assets.declarations.tables import Gold, Silver, Table
+from medallion_assets.declarations.tables import Bronze, Gold, Silver, Table
+from medallion_assets.errors import DamagedTableError, LoadError
 from medallion_assets.layers.blocks import Block, BlockKind
 from medallion_assets.layers.health.checks import listing_command
 
@@ -57,19 +58,31 @@ def ways_in_words(problem: Problem) -> str:
     return "\n".join(lines)
 
 
-def bad_file(path: str, load_date: date | None, cause: str) -> Problem:
-    ways = _file_ways([path]) if load_date else [[Step("Rename or remove it, and load.", _RUN)]]
+def bad_file(path: str, load_date: date | None, cause: str, resent: Container[str]) -> Problem:
+    """`resent` are the paths of which bronze holds several versions."""
+    ways = [[Step("Rename or remove it, and load.", _RUN)]]
     if load_date:
+        ways = _file_ways([path], resent)
         ways.append([Step("If the file is right, change the declaration, and load.", _RUN)])
     return Problem(kind=ProblemKind.BAD_FILE, load_date=load_date, cause=cause, ways=ways)
 
 
-def stopped(cause: str, command: str | None) -> Problem:
-    way = Step("Rebuild it.", command) if command else Step("Do as it says, and load.", _RUN)
-    return Problem(kind=ProblemKind.STOPPED, load_date=None, cause=cause, ways=[[way]])
+def stopped(table: Table, error: LoadError) -> Problem:
+    ways = [[Step("Do as it says, and load.", _RUN)]]
+    if isinstance(error, DamagedTableError):
+        ways = [[Step("Rebuild it.", error.command)]]
+        if isinstance(table, Bronze):
+            text = "If a file that it needs has left the landing folder for good, do without that."
+            ways.append([Step(text, f"{error.command} --accept-loss {table.asset}")])
+    elif error.command:
+        rename = Step("If it is the same table under a new name, move it.", error.command)
+        ways.insert(0, [rename, Step("Then load.", _RUN)])
+    return Problem(kind=ProblemKind.STOPPED, load_date=None, cause=str(error), ways=ways)
 
 
-def blocked(table: Silver | Gold, day: date, block: Block, *, inputs_changed: bool) -> Problem:
+def blocked(
+    table: Silver | Gold, day: date, block: Block, resent: Container[str], *, inputs_changed: bool
+) -> Problem:
     if block.kind == BlockKind.UNFINISHED:
         kind, ways = ProblemKind.UNFINISHED, [[Step("It was cut off. Load it again.", _RUN)]]
     elif block.kind == BlockKind.ERROR:
@@ -77,18 +90,21 @@ def blocked(table: Silver | Gold, day: date, block: Block, *, inputs_changed: bo
         kind, ways = ProblemKind.ERROR, [[Step(text, _RUN)]]
     else:
         kind = ProblemKind.LOSS if block.for_loss else ProblemKind.BROKEN_RULE
-        found = _gold_ways(table, block) if isinstance(table, Gold) else _ways(table, day, block)
-        ways = list(found)
+        if isinstance(table, Gold):
+            ways = list(_gold_ways(table, block))
+        else:
+            ways = list(_ways(table, day, block, resent))
         if inputs_changed:
             ways.insert(0, [Step("Its rows or rules have changed since. Load it again.", _RUN)])
     retry = inputs_changed or block.kind != BlockKind.CHECK
     return Problem(kind=kind, load_date=day, cause=block.cause, ways=ways, worth_retrying=retry)
 
 
-def _ways(table: Silver, day: date, block: Block) -> Iterator[list[Step]]:
+def _ways(table: Silver, day: date, block: Block, resent: Container[str]) -> Iterator[list[Step]]:
     rules = [rule for rule in table.rules if rule.name in block.checks]
     checks = [check for check in checks_of(table) if check.name in block.checks]
-    for rule in rules:
+    # A parent that has lost keys takes this table's rows with it.
+    for rule in table.rules if block.for_loss else rules:
         if isinstance(link := rule.condition, References) and isinstance(link.parent, Table):
             yield [Step(f"Deliver the rows that {link.parent.asset} lacks, and load.", _RUN)]
     if listings := list(filter(None, (listing_command(table, check, day) for check in checks))):
@@ -106,7 +122,12 @@ def _ways(table: Silver, day: date, block: Block) -> Iterator[list[Step]]:
         return
     if block.for_loss:
         yield [Step("If the load is right, let it through.", f"{_RUN} --accept-loss {table.asset}")]
-    yield from _file_ways(block.files)
+    yield from _file_ways(block.files, resent)
+    if whole := [rule for rule in rules if not rule.on_rows]:
+        tables = dict.fromkeys([table, *(each.other_table or table for each in whole)])
+        where = " or ".join(each.asset for each in tables if isinstance(each, Table))
+        text = f"The rule reads all load dates, so the fault may lie in another file of {where}."
+        yield [Step(f"{text} Mend that one, and load.", _RUN)]
     if rules or names.MAX_REJECTED_CHECK in block.checks:
         yield [Step(f"If the rows are right, change the rule at {table.origin}, and load.", _RUN)]
 
@@ -125,22 +146,19 @@ def _gold_ways(table: Gold, block: Block) -> Iterator[list[Step]]:
     yield [Step(text, _RUN)]
 
 
-def _file_ways(paths: Sequence[str]) -> list[list[Step]]:
+def _file_ways(paths: Sequence[str], resent: Container[str]) -> list[list[Step]]:
     if not paths:
         return []
     listed = names.first_few(list(paths), _FILES_NAMED)
     which = listed if len(paths) == 1 else f"the wrong one of {listed}"
-    replace = Step(f"In the landing folder, replace {which} with a mended file, and load.", _RUN)
-    withdrawals = [
-        [
-            Step(
-                f"If {path} was sent in error, delete it from the landing folder, and withdraw it.",
-                f"medallion forget {'-- ' * path.startswith('-')}{_quoted(path)}",
-            )
-        ]
-        for path in paths[:_FILES_NAMED]
-    ]
-    return [[replace], *withdrawals]
+    ways = [[Step(f"In the landing folder, replace {which} with a mended file, and load.", _RUN)]]
+    for path in paths[:_FILES_NAMED]:
+        undo = "delete it from the landing folder, and withdraw it"
+        command = f"medallion forget {'-- ' * path.startswith('-')}{_quoted(path)}"
+        if path in resent:  # to forget it would take its earlier versions too
+            undo, command = "put its earlier version back, and load", _RUN
+        ways.append([Step(f"If {path} was sent in error, {undo}.", command)])
+    return ways
 
 
 def _quoted(text: str) -> str:

@@ -11,7 +11,7 @@ from filelock import Timeout
 
 from medallion_assets.declarations.project import with_upstream
 from medallion_assets.declarations.tables import Bronze, Gold, Silver, Table
-from medallion_assets.errors import DamagedTableError, LoadError
+from medallion_assets.errors import LoadError
 from medallion_assets.layers.blocks import Block, BlockKind, Blocks
 from medallion_assets.layers.health import problems
 from medallion_assets.layers.health.checks import CheckHealth, check_health, files_health
@@ -125,14 +125,13 @@ def _table_health(
     if isinstance(table, Silver | Gold):
         changed = waiting.changed_since_block.get(table, set())
         changed |= coming if isinstance(table, Silver) else set()
-        _note_blocks(health, table, blocks, changed, running, run)
+        _note_blocks(health, table, blocks, changed, waiting.resent, running, run)
     if isinstance(table, Gold) and health.problems:  # it is published whole or not at all
         health.load_dates |= dict.fromkeys(health.dates_in(State.WAITING), State.HELD_BACK)
     _note_bad_files(health, waiting)
     # A table that stops for the same reason as one above it is only held back.
     if stop and not any(str(stop) == p.cause for each in above for p in each.problems):
-        command = stop.command if isinstance(stop, DamagedTableError) else None
-        health.problems.append(problems.stopped(str(stop), command))
+        health.problems.append(problems.stopped(table, stop))
 
     today = run.project.today()  # a later date waits for its day, not for a load
     states = {health.state, *(state for day, state in health.load_dates.items() if day <= today)}
@@ -148,6 +147,7 @@ def _note_blocks(
     table: Silver | Gold,
     blocks: Mapping[date, Block],
     changed: Set[date],
+    resent: Set[str],
     running: bool,
     run: Run,
 ) -> None:
@@ -159,13 +159,14 @@ def _note_blocks(
         else:
             health.load_dates[day] = State.BLOCKED
             shown = block.under(sensitivity_version(table, run))
-            problem = problems.blocked(table, day, shown, inputs_changed=day in changed)
+            problem = problems.blocked(table, day, shown, resent, inputs_changed=day in changed)
             health.problems.append(problem)
 
 
 def _note_bad_files(health: TableHealth, waiting: Waiting) -> None:
     for day, files in waiting.bad_files.get(health.table, {}).items():
-        health.problems += [problems.bad_file(path, day, why) for path, why in files.items()]
+        for path, why in files.items():
+            health.problems.append(problems.bad_file(path, day, why, waiting.resent))
         if day and day not in waiting.unloaded[health.table]:
             health.load_dates[day] = State.BLOCKED
 

@@ -31,7 +31,7 @@ class Withdrawal:
         listed = names.first_few([f"{path} on {day}" for day, path in copies])
         if not copies:
             return None
-        return f"The same bytes also came as {listed}. Forget those too, or the rows stay."
+        return f"The same bytes also came as {listed}. Those stay, and so do their rows."
 
 
 def plan_withdrawal(file: str, load_date: date | None, run: Run) -> Withdrawal:
