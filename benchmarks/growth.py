@@ -13,8 +13,8 @@ from benchmarks.measure import typical
 from benchmarks.project import DAY, Project
 from benchmarks.sales_file import write_sales_file
 from medallion_assets.declarations.project import Project as Tables
-from medallion_assets.layers.load import load
-from medallion_assets.layers.run import Run
+from medallion_assets.loads.load import load
+from medallion_assets.loads.run import Run
 from medallion_assets.settings import Settings
 
 RUNS = 3

@@ -35,12 +35,12 @@ from medallion_assets.declarations.value_conditions import (
     one_of,
 )
 from medallion_assets.errors import DeclarationError, LoadError, MedallionError
-from medallion_assets.landing.download import Download, download
+from medallion_assets.sources.downloads.declaration import Download, download
 
 if TYPE_CHECKING:
-    from medallion_assets.lakehouse.engine import session
-    from medallion_assets.layers.check import Checked, check
-    from medallion_assets.layers.stream import write_stream
+    from medallion_assets.engine.session import session
+    from medallion_assets.frames.check import Checked, check
+    from medallion_assets.frames.stream import write_stream
     from medallion_assets.orchestration.definitions import build_definitions
 
 __all__ = [
@@ -92,10 +92,10 @@ __all__ = [
 ]
 _LOADED_ON_USE = {
     "build_definitions": "orchestration.definitions",
-    "Checked": "layers.check",
-    "check": "layers.check",
-    "session": "lakehouse.engine",
-    "write_stream": "layers.stream",
+    "Checked": "frames.check",
+    "check": "frames.check",
+    "session": "engine.session",
+    "write_stream": "frames.stream",
 }
 
 if not TYPE_CHECKING:

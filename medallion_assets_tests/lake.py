@@ -11,9 +11,9 @@ from deltalake import DeltaTable
 
 from medallion_assets.declarations.project import Project
 from medallion_assets.declarations.tables import Bronze
-from medallion_assets.layers.bronze.files_check import check_files
-from medallion_assets.layers.load import load
-from medallion_assets.layers.run import Run
+from medallion_assets.loads.bronze.files_check import check_files
+from medallion_assets.loads.load import load
+from medallion_assets.loads.run import Run
 from medallion_assets.settings import Settings
 
 REPOSITORY = Path(__file__).parent.parent

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from medallion_assets.landing import retries
+from medallion_assets.sources.downloads import retries
 
 
 @pytest.fixture

@@ -13,9 +13,9 @@ from medallion_assets.cli.summary import show_errors
 from medallion_assets.cli.workspace import Workspace
 from medallion_assets.declarations.names import DISCARDED
 from medallion_assets.declarations.wording import counted, dates
-from medallion_assets.layers.review.forget import plan_withdrawal, rows_at_stake
-from medallion_assets.layers.review.movement import Moved
-from medallion_assets.layers.run import Run
+from medallion_assets.loads.run import Run
+from medallion_assets.operations.forget import plan_withdrawal, rows_at_stake
+from medallion_assets.operations.quarantine.movement import Moved
 from medallion_assets.orchestration import actions
 from medallion_assets.orchestration.loader import problems_of
 

@@ -121,7 +121,7 @@ def quarantine(
 ) -> None:
     """Count a table's rejected rows by rule, load date and source file, and list them."""
     from medallion_assets.cli.quarantine import show_quarantine
-    from medallion_assets.layers.review.rows import Filters
+    from medallion_assets.operations.quarantine.rows import Filters
 
     day = date and date.date()
     filters = Filters(rule=rule, load_date=day, file=source, warned=warned, discarded=discarded)
@@ -198,7 +198,7 @@ def drop(
 @command(app, example="medallion validate -f pipeline.py")
 def validate(file: File = None, module: Module = None, as_json: Json = False) -> None:
     """Check every declaration and condition, with no data."""
-    from medallion_assets.cli.rehearsals import validate_project
+    from medallion_assets.cli.trials import validate_project
 
     finish(validate_project(Workspace.find(file, module), as_json=as_json))
 
@@ -213,7 +213,7 @@ def try_(
     as_json: Json = False,
 ) -> None:
     """Count the stored rows that would break a condition. Writes nothing."""
-    from medallion_assets.cli.rehearsals import show_trial
+    from medallion_assets.cli.trials import show_trial
 
     show_trial(Workspace.find(file, module), table, condition, where, as_json=as_json)
 

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from medallion_assets.cli.output import say, show_json, show_table
 from medallion_assets.cli.workspace import Workspace
-from medallion_assets.layers.maintain import maintain, require_no_errors
+from medallion_assets.operations.maintain import maintain, require_no_errors
 
 
 def maintain_tables(workspace: Workspace, keep_days: int | None, *, as_json: bool) -> None:

@@ -10,15 +10,20 @@ from medallion_assets.cli.workspace import Workspace
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.declarations.wording import counted
-from medallion_assets.layers.review.export import export_rows
-from medallion_assets.layers.review.rows import Filters, count_by, in_file_order, rows_to_review
-from medallion_assets.layers.sensitive import discreetly
-from medallion_assets.layers.sensitive.samples import shown_quarantine
+from medallion_assets.loads.sensitive import discreetly
+from medallion_assets.loads.sensitive.samples import shown_quarantine
+from medallion_assets.operations.quarantine.export import export_rows
+from medallion_assets.operations.quarantine.rows import (
+    Filters,
+    count_by,
+    in_file_order,
+    rows_to_review,
+)
 from medallion_assets.quality.frames import records
 
 _GROUPS = {"rule": names.RULES, "load_date": names.LOAD_DATE, "source_file": names.SOURCE_FILE}
 _GROUPS_SHOWN = 10
-_UNSHOWN = (names.ROW_ID, names.RULES, names.LOAD_DATE, names.DISCARDED, names.MISFITS)
+_UNSHOWN = (names.ROW_ID, names.RULES, names.LOAD_DATE, names.DISCARDED, names.MISTYPED)
 
 
 def show_quarantine(

@@ -4,7 +4,7 @@ import typer
 
 from medallion_assets.cli.output import say, show_table
 from medallion_assets.cli.workspace import Workspace
-from medallion_assets.layers.renaming import drop_table, find_droppable, holdings, rename_table
+from medallion_assets.operations.renaming import drop_table, find_droppable, holdings, rename_table
 
 
 def rename_stored(workspace: Workspace, old_name: str, new_name: str) -> None:

@@ -18,8 +18,8 @@ from medallion_assets.declarations.project import Project
 from medallion_assets.declarations.tables import Table
 from medallion_assets.declarations.wording import dates
 from medallion_assets.errors import MedallionError
-from medallion_assets.layers.run import Run
-from medallion_assets.layers.waiting import Waiting, find_waiting
+from medallion_assets.loads.run import Run
+from medallion_assets.operations.waiting import Waiting, find_waiting
 from medallion_assets.orchestration import actions
 from medallion_assets.orchestration.launcher import Launcher
 from medallion_assets.orchestration.loader import (

@@ -13,11 +13,11 @@ from medallion_assets.declarations.tables import Silver, Table
 from medallion_assets.declarations.wording import counted, dates
 from medallion_assets.errors import LoadError
 from medallion_assets.lakehouse.logs import scan
-from medallion_assets.layers.health.checks import CheckHealth
-from medallion_assets.layers.health.problems import Problem, ProblemKind, ways_in_words
-from medallion_assets.layers.health.tables import Health, State, TableHealth, find_health
-from medallion_assets.layers.run import Run
-from medallion_assets.layers.stored_tables import undeclared_tables, unmatched_files
+from medallion_assets.loads.run import Run
+from medallion_assets.loads.stored_tables import undeclared_tables, unmatched_files
+from medallion_assets.operations.health.checks import CheckHealth
+from medallion_assets.operations.health.problems import Problem, ProblemKind, ways_in_words
+from medallion_assets.operations.health.tables import Health, State, TableHealth, find_health
 
 _LINES_SHOWN = 10
 

@@ -7,10 +7,10 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from medallion_assets.cli.output import show_json
-from medallion_assets.cli.suggested_module import module_text
 from medallion_assets.declarations.names import snake_case
-from medallion_assets.layers.suggest.profile import Profile, profile_file
-from medallion_assets.layers.suggest.rules import suggested_rules
+from medallion_assets.suggest.module_text import module_text
+from medallion_assets.suggest.profile import Profile, profile_file
+from medallion_assets.suggest.rules import suggested_rules
 
 _DATE = r"(?<![0-9])[0-9]{4}-[0-9]{2}-[0-9]{2}"
 
@@ -51,7 +51,7 @@ def _findings(profile: Profile) -> dict[str, object]:
             "type": column.type,
             "source": column.source,
             "values": profile.facts[column.name].values,
-            "misfits": unfit.count if (unfit := profile.misfits.get(column.name)) else 0,
+            "mistyped": unfit.count if (unfit := profile.mistyped.get(column.name)) else 0,
             "min": profile.facts[column.name].least,
             "max": profile.facts[column.name].greatest,
             "note": profile.notes.get(column.name),

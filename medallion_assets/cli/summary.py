@@ -11,17 +11,17 @@ from medallion_assets.declarations.names import (
     MAX_LOSS_CHECK,
     MAX_REJECTED_CHECK,
 )
-from medallion_assets.declarations.results import CheckResult, Counts, LoadReport, Outcome
+from medallion_assets.declarations.results import CheckResult, Counts, LoadResult, Outcome
 from medallion_assets.declarations.tables import Gold
 from medallion_assets.declarations.wording import dates
-from medallion_assets.layers.run import Run
+from medallion_assets.loads.run import Run
 from medallion_assets.orchestration.loader import LoadedDate, latest_reports, users_errors
 from medallion_assets.orchestration.runtime import with_ways_out
 
 _LEADING_REASONS = 8
 
 
-def has_warnings(reports: Iterable[LoadReport]) -> bool:
+def has_warnings(reports: Iterable[LoadResult]) -> bool:
     return any(r.outcome == Outcome.WARNED for report in reports for r in report.results)
 
 
@@ -54,7 +54,7 @@ def show_summary(done: list[LoadedDate], run: Run) -> None:
     show_errors(done, run)
 
 
-def _show_counts(reports: list[LoadReport]) -> None:
+def _show_counts(reports: list[LoadResult]) -> None:
     rows: defaultdict[str, Counts] = defaultdict(Counts)
     for report in reports:
         if not report.error or (report.results and report.asset.startswith("silver/")):

@@ -20,7 +20,7 @@ from medallion_assets.errors import DeclarationError, MedallionError
 if TYPE_CHECKING:
     import dagster as dg
 
-    from medallion_assets.layers.run import Run
+    from medallion_assets.loads.run import Run
 
 _DAGSTER_SETTINGS = """\
 telemetry:
@@ -88,7 +88,7 @@ class Workspace:
 
     def run(self) -> Run:
         """For commands that launch nothing, and so need no Dagster history."""
-        from medallion_assets.layers.run import Run
+        from medallion_assets.loads.run import Run
         from medallion_assets.orchestration.runtime import RESOURCE
 
         return Run((self.definitions().resources or {})[RESOURCE].project)

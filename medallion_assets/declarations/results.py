@@ -72,7 +72,7 @@ class Counts:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LoadReport:
+class LoadResult:
     """One load date of one table. With an `error`, nothing of it was published.
 
     `shifts` are the changes to the counts of other dates, whose keys this load won or gave up.

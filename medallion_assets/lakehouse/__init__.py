@@ -1,1 +1,1 @@
-"""Engine sessions, Delta reads and writes, and the results log."""
+"""Delta tables: staging, commits, logs and migrations."""

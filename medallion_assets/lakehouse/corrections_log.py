@@ -6,8 +6,8 @@ from datetime import datetime
 
 import pyarrow as pa
 
-from medallion_assets.lakehouse.lakehouse import Lakehouse
 from medallion_assets.lakehouse.logs import amend_log, append_to_log, read_log
+from medallion_assets.lakehouse.store import Store
 
 CORRECTIONS = "quality/corrections"
 SCHEMA = pa.schema(
@@ -59,17 +59,17 @@ class Correction:
     cell: str | None = None
 
 
-def read_corrections(lakehouse: Lakehouse, asset: str | None = None) -> list[Correction]:
+def read_corrections(lakehouse: Store, asset: str | None = None) -> list[Correction]:
     """Those of one table, or of all. Oldest first."""
     where = asset and f"\"table\" = '{asset}'"
     return _records(read_log(lakehouse, CORRECTIONS, SCHEMA, where=where))
 
 
-def record_corrections(lakehouse: Lakehouse, corrections: Sequence[Correction]) -> None:
+def record_corrections(lakehouse: Store, corrections: Sequence[Correction]) -> None:
     append_to_log(lakehouse, CORRECTIONS, _rows(corrections))
 
 
-def amend_corrections(lakehouse: Lakehouse, amend: Callable[[Correction], Correction]) -> None:
+def amend_corrections(lakehouse: Store, amend: Callable[[Correction], Correction]) -> None:
     amend_log(lakehouse, CORRECTIONS, SCHEMA, lambda rows: _rows(map(amend, _records(rows))))
 
 

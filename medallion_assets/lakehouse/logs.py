@@ -6,8 +6,8 @@ import pyarrow as pa
 from deltalake import CommitProperties, DeltaTable, Transaction, write_deltalake
 from deltalake.exceptions import DeltaError
 
-from medallion_assets.lakehouse.lakehouse import Lakehouse
-from medallion_assets.lakehouse.snapshot import (
+from medallion_assets.lakehouse.store import Store
+from medallion_assets.lakehouse.stored_table import (
     TABLE_PROPERTIES,
     is_older_format,
     open_delta,
@@ -18,7 +18,7 @@ _APPEND_ONLY = "delta.appendOnly"
 
 
 def append_to_log(
-    lakehouse: Lakehouse, asset: str, rows: pa.Table, *, once: tuple[str, int] | None = None
+    lakehouse: Store, asset: str, rows: pa.Table, *, once: tuple[str, int] | None = None
 ) -> None:
     """`once` names a writer and the number of its write, which is then never made twice."""
     if not rows.num_rows:
@@ -33,7 +33,7 @@ def append_to_log(
 
 
 def amend_log(
-    lakehouse: Lakehouse, asset: str, schema: pa.Schema, amend: Callable[[pa.Table], pa.Table]
+    lakehouse: Store, asset: str, schema: pa.Schema, amend: Callable[[pa.Table], pa.Table]
 ) -> None:
     """Rewrites a log in one commit. Only a migration, a rename or a drop does that."""
     with lakehouse.explained(), lakehouse.lock(asset):
@@ -49,7 +49,7 @@ def _set_append_only(log: DeltaTable, value: bool) -> None:
     set_properties(log, {_APPEND_ONLY: str(value).lower()})
 
 
-def _create(lakehouse: Lakehouse, asset: str, schema: pa.Schema) -> DeltaTable:
+def _create(lakehouse: Store, asset: str, schema: pa.Schema) -> DeltaTable:
     try:
         return DeltaTable.create(
             lakehouse.root.url(asset),
@@ -76,7 +76,7 @@ def scan(
 
 
 def read_log(
-    lakehouse: Lakehouse, asset: str, schema: pa.Schema, *, where: str | None = None
+    lakehouse: Store, asset: str, schema: pa.Schema, *, where: str | None = None
 ) -> pa.Table:
     """The columns of `schema`, with no rows if nothing has been logged yet.
 

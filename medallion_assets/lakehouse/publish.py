@@ -19,24 +19,24 @@ from pyspark.sql.types import AtomicType, StructType
 from medallion_assets.declarations.exact_json import exact_json
 from medallion_assets.declarations.names import LOAD_DATE, quoted
 from medallion_assets.errors import ConflictError, LoadError
-from medallion_assets.lakehouse.snapshot import (
+from medallion_assets.lakehouse.staging import DataFile, Staged
+from medallion_assets.lakehouse.stored_table import (
     FORMAT_VERSION,
     STATE_APPLICATION,
     TABLE_PROPERTIES,
     Document,
-    Snapshot,
+    StoredTable,
     document_folder,
     is_older_format,
     set_properties,
 )
-from medallion_assets.lakehouse.staging import DataFile, Staged
 
 _DOCUMENTS_KEPT = 5  # a reader opens the log first and its document a moment later
 
 
 def append(
-    stored: Snapshot, staged: Staged, state: BaseModel, *, instead_of_last: bool = False
-) -> Snapshot:
+    stored: StoredTable, staged: Staged, state: BaseModel, *, instead_of_last: bool = False
+) -> StoredTable:
     """Adds the rows, and any new column; if asked, in place of those that were last added."""
     for field in staged.schema:
         if (
@@ -55,17 +55,17 @@ def append(
     return _commit(stored, staged, changed=changed, removed=removed, state=state, appends=True)
 
 
-def widened(stored: Snapshot, schema: StructType) -> Snapshot:
+def widened(stored: StoredTable, schema: StructType) -> StoredTable:
     """With the columns that `schema` has after its own, so that `replace` keeps its other dates."""
     own, fields = stored.schema.fields, schema.fields
     if not stored.delta or stored.damage or own == fields or own != fields[: len(own)]:
         return stored
     _alter(stored, partial(set_properties, stored.delta, {}))  # as in `_commit`
     _add_columns(stored, schema)
-    return Snapshot(stored.lakehouse, stored.asset, rebuilding=stored.rebuilding)
+    return StoredTable(stored.store, stored.asset, rebuilding=stored.rebuilding)
 
 
-def _add_columns(stored: Snapshot, schema: StructType) -> None:
+def _add_columns(stored: StoredTable, schema: StructType) -> None:
     if stored.delta and schema != stored.schema:
         fields = Schema.from_json(schema.json()).fields
         if new := [field for field in fields if field.name not in stored.schema.names]:
@@ -73,13 +73,13 @@ def _add_columns(stored: Snapshot, schema: StructType) -> None:
 
 
 def replace(
-    stored: Snapshot,
+    stored: StoredTable,
     staged: Staged,
     load_dates: Collection[date],
     *,
     state: BaseModel | None = None,
     ignoring: str | None = None,
-) -> Snapshot:
+) -> StoredTable:
     """Makes the rows of `load_dates` those that are staged; under a new schema, of all dates."""
     return replace_changed(
         stored, staged, changed_dates(stored, staged, load_dates, ignoring), state
@@ -87,7 +87,7 @@ def replace(
 
 
 def changed_dates(
-    stored: Snapshot, staged: Staged, load_dates: Collection[date], ignoring: str | None
+    stored: StoredTable, staged: Staged, load_dates: Collection[date], ignoring: str | None
 ) -> set[date]:
     """Leaves out each load date whose rows are already the same, the column `ignoring` aside."""
     if _is_overwritten(stored, staged):
@@ -102,34 +102,34 @@ def changed_dates(
 
 
 def replace_changed(
-    stored: Snapshot, staged: Staged, changed: Collection[date], state: BaseModel | None
-) -> Snapshot:
+    stored: StoredTable, staged: Staged, changed: Collection[date], state: BaseModel | None
+) -> StoredTable:
     """`changed` comes from `changed_dates`."""
     old = [file for file in stored.files if file.load_date in changed]
     removed = None if _is_overwritten(stored, staged) else old
     return _commit(stored, staged, changed=changed, removed=removed, state=state)
 
 
-def _is_overwritten(stored: Snapshot, staged: Staged) -> bool:
+def _is_overwritten(stored: StoredTable, staged: Staged) -> bool:
     return stored.exists and (stored.rebuilding or staged.schema != stored.schema)
 
 
 def _commit(
-    stored: Snapshot,
+    stored: StoredTable,
     staged: Staged,
     *,
     changed: Collection[date],
     removed: Collection[DataFile] | None,
     state: BaseModel | None,
     appends: bool = False,
-) -> Snapshot:
+) -> StoredTable:
     """`removed=None` overwrites the table and its schema."""
-    root = stored.lakehouse.root
+    root = stored.store.root
     stamp = time.time_ns() // 1000
     if stamp <= stored.stamp:  # two writers whose clocks lag must not name the same document
         stamp = stored.stamp + 1 + secrets.randbelow(1_000_000)
     content = state.model_dump(mode="json") if state else {}
-    if stored.exists and removed is not None and not changed and content == stored.document.state:
+    if stored.exists and removed is not None and not changed and content == stored.state:
         return stored
 
     schema = Schema.from_json(staged.schema.json())
@@ -143,7 +143,7 @@ def _commit(
     staying = 0 if removed is None else stored.rows.total() - sum(file.rows for file in removed)
     version = delta.version() + 1
     document = Document(
-        revisions=stored.document.revisions | dict.fromkeys(changed, stamp),
+        revisions=stored.revisions | dict.fromkeys(changed, stamp),
         state=content,
         last_added=[action.path for action in added] if appends else [],
         format=FORMAT_VERSION,
@@ -163,13 +163,13 @@ def _commit(
     older = sorted(e.path for e in root.entries(folder) if e.path < f"{folder}/{stored.stamp}")
     for path in older[:-_DOCUMENTS_KEPT]:
         root.delete(path)
-    committed = Snapshot(stored.lakehouse, stored.asset)
+    committed = StoredTable(stored.store, stored.asset)
     if committed.stamp != stamp:  # the caller would take another writer's rows for its own
-        return Snapshot(stored.lakehouse, stored.asset, version)
+        return StoredTable(stored.store, stored.asset, version)
     return committed
 
 
-def _alter(stored: Snapshot, change: Callable[..., None]) -> None:
+def _alter(stored: StoredTable, change: Callable[..., None]) -> None:
     assert stored.delta is not None
     version = stored.delta.version()
     with _sole_writer(stored):
@@ -179,7 +179,7 @@ def _alter(stored: Snapshot, change: Callable[..., None]) -> None:
 
 
 @contextmanager
-def _sole_writer(stored: Snapshot) -> Iterator[None]:
+def _sole_writer(stored: StoredTable) -> Iterator[None]:
     """On an object store no lock spans machines, so a commit may find its version taken."""
     try:
         yield
@@ -189,7 +189,7 @@ def _sole_writer(stored: Snapshot) -> Iterator[None]:
         raise
 
 
-def _overtaken(stored: Snapshot) -> ConflictError:
+def _overtaken(stored: StoredTable) -> ConflictError:
     return ConflictError(
         f"{stored.asset}: another writer committed first, so this load published nothing there. "
         "Run it again."
@@ -200,13 +200,13 @@ def _only_if_unchanged(*transactions: Transaction) -> CommitProperties:
     return CommitProperties(app_transactions=list(transactions), max_commit_retries=0)
 
 
-def _create(stored: Snapshot, schema: Schema) -> DeltaTable:
+def _create(stored: StoredTable, schema: Schema) -> DeltaTable:
     with _sole_writer(stored):
         delta = DeltaTable.create(
-            stored.lakehouse.root.url(stored.asset),
+            stored.store.root.url(stored.asset),
             schema,
             partition_by=LOAD_DATE,
-            storage_options=dict(stored.lakehouse.root.options),
+            storage_options=dict(stored.store.root.options),
             configuration=TABLE_PROPERTIES,
             raise_if_key_not_exists=False,
             commit_properties=_only_if_unchanged(),
@@ -216,9 +216,9 @@ def _create(stored: Snapshot, schema: Schema) -> DeltaTable:
     return delta
 
 
-def _move_in(stored: Snapshot, file: DataFile) -> AddAction:
+def _move_in(stored: StoredTable, file: DataFile) -> AddAction:
     path = f"{LOAD_DATE}={file.load_date}/part-{uuid.uuid4()}.snappy.parquet"
-    stored.lakehouse.root.move(file.path, f"{stored.asset}/{path}")
+    stored.store.root.move(file.path, f"{stored.asset}/{path}")
     partition = {LOAD_DATE: file.load_date.isoformat()}
     return AddAction(path, file.size, partition, _now_in_ms(), True, file.statistics)
 

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from medallion_assets.declarations.names import LOAD_DATE
-from medallion_assets.declarations.results import CheckResult, LoadReport
+from medallion_assets.declarations.results import CheckResult, LoadResult
 from medallion_assets.declarations.rules import Rule
-from medallion_assets.lakehouse.lakehouse import Lakehouse, private_folder
 from medallion_assets.lakehouse.logs import append_to_log, read_log
+from medallion_assets.lakehouse.store import Store, private_folder
 
 RESULTS = "quality/results"
 SCHEMA = pa.schema(
@@ -38,9 +38,9 @@ SCHEMA = pa.schema(
 
 
 def record_results(
-    lakehouse: Lakehouse,
+    lakehouse: Store,
     run_id: str,
-    reports: Iterable[LoadReport],
+    reports: Iterable[LoadResult],
     *,
     once: tuple[str, int] | None = None,
 ) -> None:
@@ -57,7 +57,7 @@ def record_results(
     append_to_log(lakehouse, RESULTS, pa.Table.from_pylist(rows, SCHEMA), once=once)
 
 
-def _row(report: LoadReport, result: CheckResult) -> dict[str, object]:
+def _row(report: LoadResult, result: CheckResult) -> dict[str, object]:
     return {
         "table": report.asset,
         LOAD_DATE: report.load_date,
@@ -76,7 +76,7 @@ def _row(report: LoadReport, result: CheckResult) -> dict[str, object]:
     }
 
 
-def measurements(lakehouse: Lakehouse, asset: str, rule: Rule) -> dict[date, float]:
+def measurements(lakehouse: Store, asset: str, rule: Rule) -> dict[date, float]:
     """What a `steady` rule last measured of each published load date."""
     columns = ["evaluated_at", "table", LOAD_DATE, "condition", "measure", "measured"]
     schema = pa.schema(map(SCHEMA.field, columns))

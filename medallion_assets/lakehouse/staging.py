@@ -4,8 +4,6 @@ So user logic runs once, what was checked is exactly what is published, and the 
 not depend on the engine.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections import Counter
@@ -13,7 +11,6 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 import pyarrow.parquet as pq
 from pyspark.sql import Column, DataFrame
@@ -22,10 +19,8 @@ from pyspark.sql.types import AtomicType, StructType
 
 from medallion_assets.declarations.names import LOAD_DATE, quoted
 from medallion_assets.lakehouse.float_bounds import drop_false_bounds
+from medallion_assets.lakehouse.store import Store
 from medallion_assets.storage import require_shared
-
-if TYPE_CHECKING:
-    from medallion_assets.lakehouse.lakehouse import Lakehouse
 
 _DATA_FILE = re.compile(rf"/{LOAD_DATE}=([\d-]+)/[^./][^/]*\.parquet$")
 _COLUMNS_WITH_STATISTICS = 32  # as in Delta
@@ -51,7 +46,7 @@ def count_by_date(files: Iterable[DataFile]) -> Counter[date]:
 class Staged:
     """Rows on disk that no reader of the lakehouse sees yet."""
 
-    lakehouse: Lakehouse
+    store: Store
     schema: StructType
     folder: str = ""
     files: tuple[DataFile, ...] = ()
@@ -63,9 +58,9 @@ class Staged:
     @cached_property
     def frame(self) -> DataFrame:
         if not self.files:
-            return self.lakehouse.empty(self.schema)
-        reader = self.lakehouse.spark.read.schema(self.schema)
-        frame = reader.parquet(self.lakehouse.engine_url(self.folder))
+            return self.store.empty(self.schema)
+        reader = self.store.spark.read.schema(self.schema)
+        frame = reader.parquet(self.store.engine_url(self.folder))
         return frame.select(*map(quoted, self.schema.names))
 
     def spans(self, columns: Iterable[str]) -> Column:
@@ -84,8 +79,8 @@ class Staged:
 class Stage:
     """Scratch space of the one writer of a table."""
 
-    def __init__(self, lakehouse: Lakehouse, folder: str) -> None:
-        self._lakehouse = lakehouse
+    def __init__(self, store: Store, folder: str) -> None:
+        self._store = store
         self._folder = folder
         self._written = 0
 
@@ -101,32 +96,32 @@ class Stage:
         self._written += 1
         folder = f"{self._folder}/{self._written}"
         schema = frame.schema.toNullable()
-        rows, url = _as_reported(frame, schema), self._lakehouse.engine_url(folder)
+        rows, url = _as_reported(frame, schema), self._store.engine_url(folder)
         if len(on) == 1:
             rows.drop(LOAD_DATE).write.parquet(f"{url}/{LOAD_DATE}={min(on)}", compression="snappy")
         else:
             rows.write.parquet(url, partitionBy=LOAD_DATE, compression="snappy")
         files = (
             self._describe(entry.path, date.fromisoformat(match[1]), entry.size)
-            for entry in self._lakehouse.root.entries(folder)
+            for entry in self._store.root.entries(folder)
             if (match := _DATA_FILE.search(entry.path))
         )
-        return Staged(self._lakehouse, schema, folder, tuple(file for file in files if file.rows))
+        return Staged(self._store, schema, folder, tuple(file for file in files if file.rows))
 
     def witness(self) -> Callable[[], None]:
         """A test for executors to run: what they write to a disk of their own would be lost."""
-        root, path = self._lakehouse.root, f"{self._folder}/witness"
+        root, path = self._store.root, f"{self._folder}/witness"
         root.write(path, b"")
         return partial(require_shared, root, path)
 
     def nothing(self, schema: StructType) -> Staged:
-        return Staged(self._lakehouse, schema.toNullable())
+        return Staged(self._store, schema.toNullable())
 
     def _describe(self, path: str, load_date: date, size: int) -> DataFile:
-        with self._lakehouse.root.open(path) as file:
+        with self._store.root.open(path) as file:
             footer = pq.read_metadata(file)
-        if drop_false_bounds(self._lakehouse.root, path, footer):
-            size = self._lakehouse.root.entry(path).size
+        if drop_false_bounds(self._store.root, path, footer):
+            size = self._store.root.entry(path).size
         return DataFile(path, load_date, size, footer.num_rows, _delta_statistics(footer))
 
 

@@ -11,12 +11,12 @@ from urllib.parse import unquote
 
 from deltalake import DeltaTable
 
-from medallion_assets.lakehouse.snapshot import Snapshot
+from medallion_assets.lakehouse.stored_table import StoredTable
 
 HOURS_OF_A_LONG_LOAD = 24
 
 
-def delete_old_files(stored: Snapshot, days: int) -> set[str]:
+def delete_old_files(stored: StoredTable, days: int) -> set[str]:
     """Returns their paths below the table's folder.
 
     Delta's vacuum only proposes them: once a checkpoint has dropped a replaced file's tombstone, it
@@ -32,11 +32,11 @@ def delete_old_files(stored: Snapshot, days: int) -> set[str]:
     if old := {*replaced, *unnamed}:
         old -= set(_removed_after(stored, _current_days_ago(delta, days)))
     for path in old:
-        stored.lakehouse.root.delete(f"{stored.asset}/{path}")
+        stored.store.root.delete(f"{stored.asset}/{path}")
     return old
 
 
-def delete_old_log(stored: Snapshot, days: int) -> None:
+def delete_old_log(stored: StoredTable, days: int) -> None:
     """A version is read from the last checkpoint at or before it, so the log is cut at one."""
     assert stored.delta is not None
     oldest, log = _current_days_ago(stored.delta, days), _log_files(stored)
@@ -44,7 +44,7 @@ def delete_old_log(stored: Snapshot, days: int) -> None:
     first_kept = max((version for version in checkpoints if version <= oldest), default=0)
     for version, path in log:
         if version < first_kept:
-            stored.lakehouse.root.delete(path)
+            stored.store.root.delete(path)
 
 
 def _current_days_ago(delta: DeltaTable, days: int) -> int:
@@ -54,18 +54,18 @@ def _current_days_ago(delta: DeltaTable, days: int) -> int:
     return int(min(later, default=delta.version() + 1)) - 1
 
 
-def _removed_after(stored: Snapshot, oldest: int) -> Iterator[str]:
+def _removed_after(stored: StoredTable, oldest: int) -> Iterator[str]:
     """With the table's present files, these are the files of `oldest` and all later versions."""
     for version, path in _log_files(stored):
         if version > oldest and path.endswith(f"/{version:020}.json"):
-            lines = stored.lakehouse.root.read(path).splitlines()
+            lines = stored.store.root.read(path).splitlines()
             for action in map(json.loads, filter(None, lines)):
                 if removal := action.get("remove"):
                     yield unquote(removal["path"])
 
 
-def _log_files(stored: Snapshot) -> list[tuple[int, str]]:
+def _log_files(stored: StoredTable) -> list[tuple[int, str]]:
     """Commits, checkpoints and checksums, each with its version, oldest first."""
-    paths = (entry.path for entry in stored.lakehouse.root.entries(f"{stored.asset}/_delta_log"))
+    paths = (entry.path for entry in stored.store.root.entries(f"{stored.asset}/_delta_log"))
     numbered = (re.fullmatch(r".*/_delta_log/(\d{20})\.[^/]+", path) for path in paths)
     return sorted((int(found[1]), found[0]) for found in numbered if found)

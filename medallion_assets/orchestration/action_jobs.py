@@ -8,7 +8,7 @@ import dagster as dg
 from pydantic import Field
 
 from medallion_assets.errors import MedallionError
-from medallion_assets.layers.review.forget import plan_withdrawal, rows_at_stake
+from medallion_assets.operations.forget import plan_withdrawal, rows_at_stake
 from medallion_assets.orchestration import actions
 from medallion_assets.orchestration.loader import Loader
 from medallion_assets.orchestration.runtime import ALSO_DATE_TAG, RESOURCES, our_job

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from medallion_assets.declarations.project import with_upstream
 from medallion_assets.declarations.tables import Silver
-from medallion_assets.layers.review.fix import Fix, file_corrections
-from medallion_assets.layers.review.forget import Withdrawal, withdraw
-from medallion_assets.layers.review.movement import Movement, movement
-from medallion_assets.layers.silver.state import StoredSilver
-from medallion_assets.layers.validate import validate
-from medallion_assets.layers.waiting import find_waiting
+from medallion_assets.loads.silver.state import StoredSilver
+from medallion_assets.loads.validate import validate
+from medallion_assets.operations.forget import Withdrawal, withdraw
+from medallion_assets.operations.quarantine.fix import Fix, file_corrections
+from medallion_assets.operations.quarantine.movement import Movement, movement
+from medallion_assets.operations.waiting import find_waiting
 from medallion_assets.orchestration.graph import Keys
 from medallion_assets.orchestration.loader import LoadedDate, Loader
 

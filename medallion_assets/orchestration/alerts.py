@@ -8,11 +8,11 @@ from dataclasses import replace
 from html import escape
 from urllib.parse import quote
 
-from medallion_assets.declarations.results import CheckResult, LoadReport, Outcome
+from medallion_assets.declarations.results import CheckResult, LoadResult, Outcome
 from medallion_assets.declarations.versions import fingerprint
-from medallion_assets.lakehouse.lakehouse import private_folder
-from medallion_assets.layers.health.tables import TableHealth, find_health
-from medallion_assets.layers.run import Run
+from medallion_assets.lakehouse.store import private_folder
+from medallion_assets.loads.run import Run
+from medallion_assets.operations.health.tables import TableHealth, find_health
 from medallion_assets.orchestration import outbox
 
 _WEBHOOK = "MEDALLION_ALERT_WEBHOOK"
@@ -26,7 +26,7 @@ class Alerts:
     def __init__(self) -> None:
         self._senders: dict[str, outbox.Sender] = {}
 
-    def send(self, reports: Iterable[LoadReport], run: Run, warn: Callable[[str], None]) -> None:
+    def send(self, reports: Iterable[LoadResult], run: Run, warn: Callable[[str], None]) -> None:
         if not os.environ.get(_WEBHOOK):
             return
         severity = (os.environ.get("MEDALLION_ALERT_ON") or "error").lower()
@@ -61,7 +61,7 @@ def _only_warning(warn: Callable[[str], None]) -> Iterator[None]:
         warn(f"An alert was not sent ({cause}). Check {_WEBHOOK}, and the lakehouse's disk.")
 
 
-def _keep_new(report: LoadReport, outcomes: set[Outcome], run: Run) -> None:
+def _keep_new(report: LoadResult, outcomes: set[Outcome], run: Run) -> None:
     """A failure is new unless the last load of that date had the same counts, or the same error."""
     if report.held_back_by:  # the table above it has had its alert
         return
@@ -88,7 +88,7 @@ def _keep_new(report: LoadReport, outcomes: set[Outcome], run: Run) -> None:
 
 
 def _message(
-    report: LoadReport, result: CheckResult | None, health: TableHealth, run_id: str
+    report: LoadResult, result: CheckResult | None, health: TableHealth, run_id: str
 ) -> dict[str, object]:
     """With no `result`, it is of an error, whose text may quote a row and so stays in the run."""
     dagster = os.environ.get("MEDALLION_DAGSTER_URL") or "http://127.0.0.1:3000"

@@ -6,11 +6,11 @@ from typing import Any
 
 import dagster as dg
 
-from medallion_assets.declarations.results import CheckResult, LoadReport
+from medallion_assets.declarations.results import CheckResult, LoadResult
 from medallion_assets.declarations.tables import Bronze, Table
-from medallion_assets.layers.health.tables import find_health
-from medallion_assets.layers.run import Run
-from medallion_assets.layers.validate import validate
+from medallion_assets.loads.run import Run
+from medallion_assets.loads.validate import validate
+from medallion_assets.operations.health.tables import find_health
 from medallion_assets.orchestration.internals import log_evaluations
 from medallion_assets.orchestration.loader import Loader
 from medallion_assets.orchestration.metadata import Materializations, check_fields
@@ -105,7 +105,7 @@ def _load(table: Table, day: date, context: dg.OpExecutionContext) -> Iterator[A
 
 
 def _results(
-    table: Table, report: LoadReport, context: dg.OpExecutionContext
+    table: Table, report: LoadResult, context: dg.OpExecutionContext
 ) -> Iterator[dg.AssetCheckResult]:
     key = asset_key(table.asset)
     for result in report.results:
@@ -116,7 +116,7 @@ def _results(
 
 
 def _conclude(
-    table: Table, reports: list[LoadReport], context: dg.OpExecutionContext, run: Run
+    table: Table, reports: list[LoadResult], context: dg.OpExecutionContext, run: Run
 ) -> None:
     runtime: Runtime = getattr(context.resources, RESOURCE)
     runtime.alerts.send(reports, run, context.log.warning)

@@ -10,11 +10,11 @@ from medallion_assets.declarations.project import Project
 from medallion_assets.declarations.tables import Gold
 from medallion_assets.declarations.versions import code_version, fingerprint
 from medallion_assets.lakehouse.results_log import RESULTS
-from medallion_assets.lakehouse.snapshot import open_delta
-from medallion_assets.layers.bronze.due_files import TouchedFiles
-from medallion_assets.layers.health.tables import Health, State, find_health
-from medallion_assets.layers.logic_marks import is_marked, logic_mark
-from medallion_assets.layers.run import Run
+from medallion_assets.lakehouse.stored_table import open_delta
+from medallion_assets.loads.bronze.due_files import TouchedFiles
+from medallion_assets.loads.logic_marks import is_marked, logic_mark
+from medallion_assets.loads.run import Run
+from medallion_assets.operations.health.tables import Health, State, find_health
 from medallion_assets.orchestration.alerts import Alerts
 from medallion_assets.orchestration.liveness import clear_dead_runs, is_busy
 from medallion_assets.orchestration.restating import differs

@@ -12,7 +12,6 @@ from medallion_assets.declarations.dashboard import Dashboard, dashboards_of
 from medallion_assets.declarations.groups import asset_groups
 from medallion_assets.declarations.project import Project
 from medallion_assets.declarations.tables import Bronze, Table
-from medallion_assets.landing.download import Download
 from medallion_assets.orchestration.action_jobs import (
     fix_rows,
     forget_file,
@@ -32,6 +31,7 @@ from medallion_assets.orchestration.reports_sensor import reports_sensor
 from medallion_assets.orchestration.runtime import HEARTBEAT, RESOURCE, Runtime
 from medallion_assets.orchestration.specs import daily_partitions
 from medallion_assets.orchestration.storage_config import storage_variables
+from medallion_assets.sources.downloads.declaration import Download
 
 
 def build_definitions(

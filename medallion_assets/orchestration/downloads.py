@@ -11,12 +11,12 @@ from pydantic import Field
 from medallion_assets.declarations.origin import declaring
 from medallion_assets.declarations.project import Project
 from medallion_assets.errors import DeclarationError, LoadError
-from medallion_assets.landing.download import Download, host_of
-from medallion_assets.layers.bronze import bad_downloads
-from medallion_assets.layers.bronze.downloads import clear_earlier, land
-from medallion_assets.layers.run import Run
+from medallion_assets.loads.run import Run
+from medallion_assets.operations import bad_downloads
+from medallion_assets.operations.downloads import clear_earlier, land
 from medallion_assets.orchestration.loader import Loader
 from medallion_assets.orchestration.runtime import RESOURCES, our_job, plain_failures
+from medallion_assets.sources.downloads.declaration import Download, host_of
 
 
 class DownloadConfig(dg.Config):
@@ -63,7 +63,7 @@ def _job(download: Download, project: Project) -> dg.JobDefinition:
     @dg.op(name=f"fetch_{download.name}", required_resource_keys=RESOURCES)
     def fetch_and_load(context: dg.OpExecutionContext, config: DownloadConfig) -> None:
         # httpx is slow to import, and no other job needs it.
-        from medallion_assets.landing.fetch import fetch
+        from medallion_assets.sources.downloads.fetch import fetch
 
         run = Run(project, id=context.run.run_id)
         with plain_failures(), TemporaryDirectory() as folder:

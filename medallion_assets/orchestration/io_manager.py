@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from medallion_assets.layers.run import Run
+from medallion_assets.loads.run import Run
 from medallion_assets.orchestration.runtime import RESOURCE
 
 IO_MANAGER = "medallion_tables"

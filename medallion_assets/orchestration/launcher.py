@@ -8,7 +8,7 @@ import dagster as dg
 from medallion_assets.declarations.names import suggestion
 from medallion_assets.declarations.tables import Gold
 from medallion_assets.errors import MedallionError
-from medallion_assets.layers.run import Run
+from medallion_assets.loads.run import Run
 from medallion_assets.orchestration.graph import Graph
 from medallion_assets.orchestration.liveness import clear_dead_runs, heartbeat
 from medallion_assets.orchestration.loader import Loader, Progress

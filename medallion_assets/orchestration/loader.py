@@ -9,11 +9,11 @@ from typing import Any, Self
 import dagster as dg
 
 from medallion_assets.declarations.project import with_upstream
-from medallion_assets.declarations.results import LoadReport
+from medallion_assets.declarations.results import LoadResult
 from medallion_assets.declarations.tables import Bronze, Gold, Table
-from medallion_assets.layers.logic_marks import mark_logic
-from medallion_assets.layers.validate import validate
-from medallion_assets.layers.waiting import find_waiting
+from medallion_assets.loads.logic_marks import mark_logic
+from medallion_assets.loads.validate import validate
+from medallion_assets.operations.waiting import find_waiting
 from medallion_assets.orchestration import internals
 from medallion_assets.orchestration.graph import Graph, Keys
 from medallion_assets.orchestration.recording import (
@@ -43,7 +43,7 @@ class LoadedDate:
     """`users_errors` are those of the user's own assets and checks."""
 
     load_date: date
-    reports: list[LoadReport] = field(default_factory=list)
+    reports: list[LoadResult] = field(default_factory=list)
     users_errors: list[str] = field(default_factory=list)
 
     @property
@@ -196,9 +196,9 @@ def _is_mended(failed: LoadedDate, waiting: Mapping[date, Collection[Table]]) ->
     )
 
 
-def latest_reports(dates: Iterable[LoadedDate]) -> list[LoadReport]:
+def latest_reports(dates: Iterable[LoadedDate]) -> list[LoadResult]:
     """Each load once, as it was last judged. A bronze load and its files check count apart."""
-    latest: dict[tuple[str, date, bool], LoadReport] = {}
+    latest: dict[tuple[str, date, bool], LoadResult] = {}
     for report in (report for loaded in dates for report in loaded.reports):
         is_files_check = report.asset.startswith("bronze/") and bool(report.results)
         latest[report.asset, report.load_date, is_files_check] = report

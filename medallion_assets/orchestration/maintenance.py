@@ -1,10 +1,10 @@
-"""Upkeep as a job, and its weekly schedule."""
+"""Maintenance as a job, and its weekly schedule."""
 
 import dagster as dg
 from pydantic import Field
 
 from medallion_assets.declarations.project import Project
-from medallion_assets.layers.maintain import maintain, require_no_errors
+from medallion_assets.operations.maintain import maintain, require_no_errors
 from medallion_assets.orchestration.runtime import (
     RESOURCE,
     RESOURCES,

@@ -7,13 +7,13 @@ from typing import Any
 
 import dagster as dg
 
-from medallion_assets.declarations.results import CheckResult, LoadReport, Outcome
+from medallion_assets.declarations.results import CheckResult, LoadResult, Outcome
 from medallion_assets.declarations.rules import Action
 from medallion_assets.declarations.tables import Silver, Table
-from medallion_assets.lakehouse.snapshot import Snapshot
-from medallion_assets.layers.health.checks import listing_command
-from medallion_assets.layers.run import Run
-from medallion_assets.layers.sensitive import doubtful_headings, touches_sensitive
+from medallion_assets.lakehouse.stored_table import StoredTable
+from medallion_assets.loads.run import Run
+from medallion_assets.loads.sensitive import doubtful_headings, touches_sensitive
+from medallion_assets.operations.health.checks import listing_command
 from medallion_assets.orchestration.runtime import asset_key
 
 
@@ -23,9 +23,9 @@ class Materializations:
     def __init__(self, table: Table, run: Run) -> None:
         self._table = table
         self._run = run
-        self._opened: dict[str, tuple[Snapshot, dict[str, Any]]] = {}
+        self._opened: dict[str, tuple[StoredTable, dict[str, Any]]] = {}
 
-    def of_report(self, report: LoadReport) -> Iterator[dg.AssetMaterialization]:
+    def of_report(self, report: LoadResult) -> Iterator[dg.AssetMaterialization]:
         """A blocked silver load writes only its quarantine."""
         table = self._table
         if not report.error:
@@ -50,7 +50,7 @@ class Materializations:
         metadata = {**whole, "dagster/partition_row_count": stored.rows[day], **counts}
         return dg.AssetMaterialization(asset_key(asset), partition=str(day), metadata=metadata)
 
-    def _of_whole_table(self, stored: Snapshot) -> dict[str, Any]:
+    def _of_whole_table(self, stored: StoredTable) -> dict[str, Any]:
         unlisted = doubtful_headings(self._table, stored, self._run)
         guarded = touches_sensitive(self._table, self._run)
         columns = [
@@ -61,7 +61,7 @@ class Materializations:
         return {
             "dagster/row_count": stored.rows.total(),
             "dagster/column_schema": dg.TableSchema(columns),
-            "dagster/uri": stored.lakehouse.root.url(stored.asset),
+            "dagster/uri": stored.store.root.url(stored.asset),
         }
 
 

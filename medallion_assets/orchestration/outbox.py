@@ -5,8 +5,9 @@ import time
 import uuid
 from collections.abc import Mapping
 
-from medallion_assets.lakehouse.lakehouse import Lakehouse, private_folder
-from medallion_assets.landing.download_body import PassingError, RefusedError
+from medallion_assets.lakehouse.lakehouse import Lakehouse
+from medallion_assets.lakehouse.store import private_folder
+from medallion_assets.sources.downloads.body import PassingError, RefusedError
 
 _NAME = "outbox"
 _FOLDER = private_folder(_NAME) + "/alerts"
@@ -58,8 +59,12 @@ class Sender:
         # httpx is slow to import, and most loads send nothing.
         import httpx
 
-        from medallion_assets.landing.fetch import quiet_http_logs
-        from medallion_assets.landing.retries import passing_errors, require_not_busy, retrying
+        from medallion_assets.sources.downloads.fetch import quiet_http_logs
+        from medallion_assets.sources.downloads.retries import (
+            passing_errors,
+            require_not_busy,
+            retrying,
+        )
 
         headers = {"Content-Type": "application/json"}
         began = 0.0

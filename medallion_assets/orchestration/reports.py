@@ -9,8 +9,7 @@ import dagster as dg
 
 from medallion_assets.declarations.dashboard import QUALITY_REPORT, Dashboard
 from medallion_assets.declarations.project import Project
-from medallion_assets.layers.pages import write_page
-from medallion_assets.layers.run import Run
+from medallion_assets.loads.run import Run
 from medallion_assets.orchestration.runtime import (
     RESOURCE,
     RESOURCES,
@@ -20,6 +19,7 @@ from medallion_assets.orchestration.runtime import (
     our_asset_job,
     plain_failures,
 )
+from medallion_assets.report.pages import write_page
 
 REPORTS_JOB = "build_reports"
 _TAG = "medallion/report"

@@ -17,9 +17,9 @@ from medallion_assets.declarations.results import CheckResult, Outcome
 from medallion_assets.declarations.tables import Gold, Table
 from medallion_assets.declarations.wording import dates
 from medallion_assets.errors import LoadError
-from medallion_assets.layers.health.checks import CheckHealth, Result
-from medallion_assets.layers.health.tables import Health, State, find_health
-from medallion_assets.layers.run import Run
+from medallion_assets.loads.run import Run
+from medallion_assets.operations.health.checks import CheckHealth, Result
+from medallion_assets.operations.health.tables import Health, State, find_health
 from medallion_assets.orchestration import internals
 from medallion_assets.orchestration.metadata import Materializations, check_fields
 from medallion_assets.orchestration.runtime import asset_key

@@ -12,9 +12,9 @@ from medallion_assets.declarations.project import Project
 from medallion_assets.declarations.tables import Table
 from medallion_assets.declarations.versions import fingerprint
 from medallion_assets.errors import MedallionError
-from medallion_assets.layers.health.problems import ways_in_words
-from medallion_assets.layers.health.tables import find_health
-from medallion_assets.layers.run import Logic, Run
+from medallion_assets.loads.run import Logic, Run
+from medallion_assets.operations.health.problems import ways_in_words
+from medallion_assets.operations.health.tables import find_health
 from medallion_assets.orchestration.alerts import Alerts
 
 if TYPE_CHECKING:

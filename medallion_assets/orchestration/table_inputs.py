@@ -15,7 +15,7 @@ from dagster_deltalake.io_manager import DeltaLakeDbClient
 from medallion_assets.declarations.names import LOAD_DATE
 from medallion_assets.lakehouse.lakehouse import Lakehouse
 from medallion_assets.lakehouse.logs import scan
-from medallion_assets.lakehouse.snapshot import open_delta
+from medallion_assets.lakehouse.stored_table import open_delta
 from medallion_assets.orchestration.runtime import failure
 
 

@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.conditions import References, TableCondition, ValueCondition
-from medallion_assets.declarations.names import MISFITS
+from medallion_assets.declarations.names import MISTYPED
 from medallion_assets.declarations.rules import Rule
 from medallion_assets.quality.frames import any_of, as_text, col, is_true, no_names
 from medallion_assets.quality.predicates import in_scope, mentioned, to_column
@@ -96,10 +96,10 @@ def rule_tests(
 
 def sound(needs: Collection[str], parsed: Collection[str]) -> Column:
     """No value behind the columns `needs` failed to fit its type."""
-    fits = F.col(MISFITS).isNull()
+    fits = F.col(MISTYPED).isNull()
     if not needs or not set(needs) <= set(parsed):
         return fits
-    needed = any_of(F.array_contains(MISFITS, name) for name in sorted(needs))
+    needed = any_of(F.array_contains(MISTYPED, name) for name in sorted(needs))
     return F.when(fits, True).otherwise(~needed)
 
 
@@ -144,9 +144,9 @@ def _values(columns: list[str], frame: DataFrame, visibility: Visibility) -> Col
     def shown(name: str) -> Column:
         whole = as_text(col(name), frame.schema[name].dataType)
         text = visibility.quote(name, whole)
-        if visibility.guarded and MISFITS in frame.columns:
+        if visibility.guarded and MISTYPED in frame.columns:
             slipped = visibility.quote(name, whole, slipped=True)
-            text = F.when(F.col(MISFITS).isNull(), text).otherwise(slipped)
+            text = F.when(F.col(MISTYPED).isNull(), text).otherwise(slipped)
         text = F.substring(text, 1, _LONGEST_QUOTE)
         label = name if visibility.may_name(name) else names.MASK
         return F.concat(F.lit(f"{label} = "), F.coalesce(text, F.lit("NULL")))

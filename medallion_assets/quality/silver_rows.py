@@ -46,7 +46,7 @@ def judge_rows(
         good = judge(rows, others, parents, built_in=built_in, parsed=parsed).where(~col(REJECTED))
         keys = rooted_keys(good, key, own)
         parents = {**parents, **{rule.name: keys for rule in own}}
-    is_malformed = F.array_contains(names.MISFITS, names.FAULT)
+    is_malformed = F.array_contains(names.MISTYPED, names.FAULT)
     return judge(
         rows, table.rules, parents, built_in=built_in, parsed=parsed, visibility=visibility
     ).select(
@@ -62,7 +62,7 @@ def judge_rows(
         F.when(col(REJECTED), F.array(*(col(ARRIVED)[n] for n in _arrived_names(table)))).alias(
             ARRIVED
         ),
-        F.when(is_malformed, no_names()).otherwise(col(names.MISFITS)).alias(names.MISFITS),
+        F.when(is_malformed, no_names()).otherwise(col(names.MISTYPED)).alias(names.MISTYPED),
         names.LOAD_DATE,
     )
 
@@ -87,7 +87,7 @@ def place_columns(table: Silver) -> tuple[str, ...]:
 
 
 def as_reserved(judged: DataFrame, table: Silver) -> DataFrame:
-    unneeded = {names.DELIVERY, names.REASON, ARRIVED, names.MISFITS}.difference(
+    unneeded = {names.DELIVERY, names.REASON, ARRIVED, names.MISTYPED}.difference(
         place_columns(table)
     )
     return judged.drop(*unneeded)
@@ -134,7 +134,7 @@ def as_quarantined(judged: DataFrame, table: Silver, versions: str) -> DataFrame
         raw_text,
         F.array_contains(names.RULES, names.DISCARDED_RULE).alias(names.DISCARDED),
         names.LOAD_DATE,
-        names.MISFITS,
+        names.MISTYPED,
         F.lit(versions).alias(names.VERSIONS),
     )
 

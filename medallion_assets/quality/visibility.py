@@ -1,4 +1,4 @@
-"""The one decision on whether a value may be shown. `layers/sensitive` grades the columns."""
+"""The one decision on whether a value may be shown. `loads/sensitive` grades the columns."""
 
 import re
 from collections.abc import Container, Mapping
@@ -9,7 +9,7 @@ from typing import Any
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
-from medallion_assets.declarations.names import MASK, MISFITS, RAW_TEXT, RULES, TYPES_CHECK
+from medallion_assets.declarations.names import MASK, MISTYPED, RAW_TEXT, RULES, TYPES_CHECK
 
 _ANYTHING = ""
 _ONE_LINE = r"^[^\r\n]*$"  # a value of several lines may have swallowed other rows
@@ -70,7 +70,7 @@ class Visibility:
         attested: Container[tuple[str, str]] = (),
     ) -> dict[str, Any]:
         """With the mask for each value that is not harmless. The columns `ours` hold none."""
-        slipped = row.get(MISFITS) is not None or TYPES_CHECK in (row.get(RULES) or ())
+        slipped = row.get(MISTYPED) is not None or TYPES_CHECK in (row.get(RULES) or ())
 
         def is_harmless(name: str, text: str) -> bool:
             pattern = self.harmless(name, slipped=slipped, attested=(name, text) in attested)

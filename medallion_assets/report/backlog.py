@@ -64,7 +64,7 @@ def _reasons(subject: Subject) -> Iterator[Reason]:
         del by_rule[names.TYPES_CHECK]
         texts = {c.name: f"{c.name} is not a {c.type}" for c in table.columns}
         texts[""] = "The row is malformed, or its file lacks a column"
-        for column, rows in subject.open.misfits.items():
+        for column, rows in subject.open.mistyped.items():
             text = (
                 str(TYPES.reason) if column is None else texts.get(column, f"{column} does not fit")
             )

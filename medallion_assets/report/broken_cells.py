@@ -2,8 +2,8 @@
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
-from medallion_assets.layers.rule_columns import rule_columns
-from medallion_assets.layers.run import Run
+from medallion_assets.loads.rule_columns import rule_columns
+from medallion_assets.loads.run import Run
 from medallion_assets.report.sampling import Row
 from medallion_assets.report.subject import Subject
 
@@ -11,7 +11,7 @@ from medallion_assets.report.subject import Subject
 def broken_columns(subject: Subject, row: Row, run: Run) -> set[str]:
     table, broke = subject.table, row[names.RULES]
     rules = [subject.rules[name] for name in broke if name in subject.rules]
-    found = {*(rule_columns(rules, table, row, run) or ()), *(row.get(names.MISFITS) or ())}
+    found = {*(rule_columns(rules, table, row, run) or ()), *(row.get(names.MISTYPED) or ())}
     if isinstance(table, Silver) and {names.KEY_CHECK, names.KEY_CONFLICTS_CHECK} & {*broke}:
         key = {name for name in row if name.casefold() in map(str.casefold, table.key)}
         blank = {name for name in key if not (row[name] or "").strip()}

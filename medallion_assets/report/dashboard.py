@@ -8,12 +8,12 @@ from medallion_assets.declarations.dashboard import Dashboard
 from medallion_assets.declarations.names import first_few
 from medallion_assets.declarations.wording import counted, dates
 from medallion_assets.errors import DeclarationError
-from medallion_assets.lakehouse.snapshot import Snapshot
-from medallion_assets.layers.health.problems import ProblemKind
-from medallion_assets.layers.health.tables import State, find_health
-from medallion_assets.layers.run import Run
-from medallion_assets.layers.sensitive import discreetly
-from medallion_assets.layers.validate import validate
+from medallion_assets.lakehouse.stored_table import StoredTable
+from medallion_assets.loads.run import Run
+from medallion_assets.loads.sensitive import discreetly
+from medallion_assets.loads.validate import validate
+from medallion_assets.operations.health.problems import ProblemKind
+from medallion_assets.operations.health.tables import State, find_health
 from medallion_assets.report.dashboard_columns import check_columns, check_showable, showable
 from medallion_assets.report.dashboard_data import dashboard_data
 from medallion_assets.report.html import render_page
@@ -69,7 +69,7 @@ def _notices(dashboard: Dashboard, run: Run) -> Iterator[str]:
         yield f"Rows of {dates(days)} wait to be loaded."
 
 
-def _has_columns(stored: Snapshot, dashboard: Dashboard) -> bool:
+def _has_columns(stored: StoredTable, dashboard: Dashboard) -> bool:
     """A table keeps its old columns until its next load."""
     try:
         check_columns(dashboard, stored.schema)

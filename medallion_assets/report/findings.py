@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from medallion_assets.declarations.wording import clipped, counted, dates
-from medallion_assets.layers.health.problems import Problem, ProblemKind, Step
-from medallion_assets.layers.health.tables import Health, State, TableHealth
-from medallion_assets.layers.stored_tables import unmatched_files
+from medallion_assets.loads.stored_tables import unmatched_files
+from medallion_assets.operations.health.problems import Problem, ProblemKind, Step
+from medallion_assets.operations.health.tables import Health, State, TableHealth
 
 _MOST_DETAILS = 5
 _LONGEST_DETAIL = 2000
@@ -45,9 +45,7 @@ def find_findings(health: Health) -> Iterator[Finding]:
 def _of_problem(own: TableHealth, problem: Problem) -> Finding:
     asset, details = own.table.asset, [clipped(problem.cause, _LONGEST_DETAIL)]
     if problem.kind == ProblemKind.BAD_FILE:
-        details.append(
-            "Its rows are missing from the tables below. What loaded before it stays."
-        )
+        details.append("Its rows are missing from the tables below. What loaded before it stays.")
         return Finding("Bad file", f"{asset} cannot use 1 file", details, problem.ways, grave=True)
     held = [each.asset for each in own.holds_back]
     if behind := [] if own.held_back_by else own.dates_in(State.HELD_BACK):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from medallion_assets.declarations.tables import Bronze, Gold, Silver
-from medallion_assets.layers.health.tables import Health
+from medallion_assets.operations.health.tables import Health
 from medallion_assets.report.subject import Subject
 
 

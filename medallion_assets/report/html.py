@@ -9,7 +9,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from medallion_assets.lakehouse.lakehouse import Lakehouse, private_folder
+from medallion_assets.lakehouse.lakehouse import Lakehouse
+from medallion_assets.lakehouse.store import private_folder
 
 _TEMPLATES = Path(__file__).with_name("templates")
 

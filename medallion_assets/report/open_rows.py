@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from medallion_assets.declarations import names
 from medallion_assets.lakehouse.logs import scan
-from medallion_assets.lakehouse.snapshot import Snapshot
+from medallion_assets.lakehouse.stored_table import StoredTable
 
 _ROWS_AT_ONCE = 200_000
 _FILE_ID_LENGTH = len(names.file_id("0" * 64))
@@ -23,31 +23,31 @@ class OpenRows:
     Attributes:
         by_rule: By rule and load date. A row counts for each rule that it broke.
         by_file: By path, load date and the file's id.
-        misfits: The rows that broke `types`, by the first column at fault. That is "" for a
+        mistyped: The rows that broke `types`, by the first column at fault. That is "" for a
             malformed row, and None for a row that an earlier release stored.
     """
 
     by_date: Counter[date] = field(default_factory=Counter)
     by_rule: Counter[tuple[str, date]] = field(default_factory=Counter)
     by_file: Counter[tuple[str, date, str]] = field(default_factory=Counter)
-    misfits: Counter[str | None] = field(default_factory=Counter)
+    mistyped: Counter[str | None] = field(default_factory=Counter)
 
     @property
     def rows(self) -> int:
         return self.by_date.total()
 
 
-def count_gold(quarantine: Snapshot) -> OpenRows:
+def count_gold(quarantine: StoredTable) -> OpenRows:
     found = OpenRows(by_date=quarantine.rows)
     for rows in _chunks(quarantine, [names.LOAD_DATE, names.RULES]):
         found.by_rule.update(_count(_broken_rules(rows)))
     return found
 
 
-def count_silver(quarantine: Snapshot) -> OpenRows:
+def count_silver(quarantine: StoredTable) -> OpenRows:
     found = OpenRows()
     place = [names.SOURCE_FILE, names.LOAD_DATE, names.ROW_ID]
-    recorded = [name for name in quarantine.schema.names if name == names.MISFITS]
+    recorded = [name for name in quarantine.schema.names if name == names.MISTYPED]
     for chunk in _chunks(quarantine, [*place, names.RULES, names.DISCARDED, *recorded]):
         discarded = chunk[names.DISCARDED]
         rows = chunk.filter(pc.invert(discarded)) if pc.any(discarded).as_py() else chunk
@@ -57,15 +57,15 @@ def count_silver(quarantine: Snapshot) -> OpenRows:
         broken = _broken_rules(rows)
         found.by_rule.update(_count(broken))
         mistyped = _owners(rows).filter(pc.equal(broken["rule"], names.TYPES_CHECK))
-        lists = rows[names.MISFITS] if recorded else pa.nulls(len(rows), pa.list_(pa.string()))
+        lists = rows[names.MISTYPED] if recorded else pa.nulls(len(rows), pa.list_(pa.string()))
         first = pc.binary_join(pc.list_slice(lists.take(mistyped), 0, 1), "")
-        found.misfits.update({name: n for (name,), n in _count(pa.table({"name": first})).items()})
+        found.mistyped.update({name: n for (name,), n in _count(pa.table({"name": first})).items()})
     for (_, day, _), count in found.by_file.items():
         found.by_date[day] += count
     return found
 
 
-def _chunks(quarantine: Snapshot, columns: list[str]) -> Iterator[pa.Table]:
+def _chunks(quarantine: StoredTable, columns: list[str]) -> Iterator[pa.Table]:
     """A load date's rows come as a batch of their own, too small to be worth a grouping."""
     if quarantine.delta is None or not quarantine.rows:
         return

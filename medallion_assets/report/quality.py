@@ -11,8 +11,8 @@ from medallion_assets.declarations import wording
 from medallion_assets.declarations.results import Outcome
 from medallion_assets.declarations.tables import Gold, Silver
 from medallion_assets.errors import LoadError
-from medallion_assets.layers.health.tables import Health, find_health
-from medallion_assets.layers.run import Run
+from medallion_assets.loads.run import Run
+from medallion_assets.operations.health.tables import Health, find_health
 from medallion_assets.report.backlog import ages, leading_reasons, worst_files
 from medallion_assets.report.findings import find_findings
 from medallion_assets.report.flow import gold_flows, silver_flows

@@ -9,7 +9,7 @@ from medallion_assets.declarations.checks import Check
 from medallion_assets.declarations.results import Outcome
 from medallion_assets.declarations.rules import Action
 from medallion_assets.declarations.tables import Table
-from medallion_assets.layers.health.checks import CheckHealth, Result, listing_command
+from medallion_assets.operations.health.checks import CheckHealth, Result, listing_command
 from medallion_assets.report.subject import Subject
 
 

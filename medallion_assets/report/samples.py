@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.wording import clipped
-from medallion_assets.layers.run import Run
+from medallion_assets.loads.run import Run
 from medallion_assets.report.broken_cells import broken_columns
 from medallion_assets.report.rule_history import RuleHistory
 from medallion_assets.report.sampling import Row, quarantined_rows, recorded_rows
@@ -17,7 +17,7 @@ _LONGEST_VALUE = 80
 _LONGEST_TEXT = 300
 _OURS = {
     *(names.LOAD_DATE, names.ROW_ID, names.SOURCE_FILE, names.SOURCE_ROW),
-    *(names.RULES, names.REASON, names.RAW_TEXT, names.DISCARDED, names.MISFITS),
+    *(names.RULES, names.REASON, names.RAW_TEXT, names.DISCARDED, names.MISTYPED),
 }
 
 

@@ -13,8 +13,8 @@ from medallion_assets.declarations.rules import Action
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.lakehouse.logs import read_log, scan
 from medallion_assets.lakehouse.results_log import RESULTS, SCHEMA
-from medallion_assets.layers.run import Run
-from medallion_assets.layers.sensitive.samples import shown_quarantine, shown_samples
+from medallion_assets.loads.run import Run
+from medallion_assets.loads.sensitive.samples import shown_quarantine, shown_samples
 from medallion_assets.report.rule_history import RuleHistory
 from medallion_assets.report.subject import Subject
 

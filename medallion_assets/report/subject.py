@@ -5,12 +5,12 @@ from functools import cached_property
 
 from medallion_assets.declarations.checks import checks_of
 from medallion_assets.declarations.tables import Gold, Silver
-from medallion_assets.layers.blocks import Blocks
-from medallion_assets.layers.bronze.ledger import Ledger
-from medallion_assets.layers.run import Run
-from medallion_assets.layers.sensitive import touches_sensitive
-from medallion_assets.layers.silver.state import Load, SilverState
+from medallion_assets.loads.blocks import Blocks
+from medallion_assets.loads.run import Run
+from medallion_assets.loads.sensitive import touches_sensitive
+from medallion_assets.loads.silver.state import Load, SilverState
 from medallion_assets.report.open_rows import OpenRows, count_gold, count_silver
+from medallion_assets.sources.ledger import Ledger
 
 
 class Subject:
@@ -30,7 +30,7 @@ class Subject:
         self.loads: dict[date, Load] = {}
         if isinstance(table, Silver):
             self.ledger = Ledger.of(run.lakehouse.open(table.source.asset))
-            self.loads = SilverState.model_validate(self.stored.document.state).loads
+            self.loads = SilverState.model_validate(self.stored.state).loads
         self.guarded = touches_sensitive(table, run)
 
     @property

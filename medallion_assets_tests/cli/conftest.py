@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from medallion_assets.cli.init import write_starter
-from medallion_assets.layers.bronze.load import load_bronze
+from medallion_assets.loads.bronze.load import load_bronze
 
 
 @pytest.fixture

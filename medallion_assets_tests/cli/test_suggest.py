@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 import medallion_assets as ma
-from medallion_assets.layers.suggest import profile
+from medallion_assets.suggest import profile
 from medallion_assets_tests.lake import ENGINE, public_data
 
 pytestmark = pytest.mark.skipif(ENGINE.startswith("sc://"), reason="suggest uses no cluster")

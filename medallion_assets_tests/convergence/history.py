@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from medallion_assets.declarations.project import Project, with_upstream
 from medallion_assets.declarations.tables import Bronze, Gold
-from medallion_assets.layers.bronze.ledger import Ledger
-from medallion_assets.layers.load import load
-from medallion_assets.layers.review.fix import file_corrections
-from medallion_assets.layers.review.forget import plan_withdrawal, withdraw
-from medallion_assets.layers.silver.state import StoredSilver
-from medallion_assets.layers.waiting import find_waiting
+from medallion_assets.loads.load import load
+from medallion_assets.loads.silver.state import StoredSilver
+from medallion_assets.operations.forget import plan_withdrawal, withdraw
+from medallion_assets.operations.quarantine.fix import file_corrections
+from medallion_assets.operations.waiting import find_waiting
+from medallion_assets.sources.ledger import Ledger
 from medallion_assets_tests.convergence import pipeline
 from medallion_assets_tests.convergence.comparison import (
     assert_equal_to_model,

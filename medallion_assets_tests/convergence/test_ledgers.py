@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from medallion_assets.layers.bronze.ledger import Delivery, Header, Ledger
-from medallion_assets.layers.silver.deliveries import Feed
+from medallion_assets.sources.deliveries import Feed
+from medallion_assets.sources.ledger import Delivery, Header, Ledger
 from medallion_assets_tests.convergence import pipeline
 from medallion_assets_tests.convergence.drawing import Story
 from medallion_assets_tests.convergence.model.counting import counting, unusable

@@ -5,7 +5,7 @@ import sys
 from datetime import date
 
 from medallion_assets.errors import LoadError
-from medallion_assets.layers.validate import validate
+from medallion_assets.loads.validate import validate
 from medallion_assets_tests.convergence.model.shapes import Shape
 from medallion_assets_tests.convergence.pipeline import BOTH_GOLDS, declare
 from medallion_assets_tests.lake import Lake

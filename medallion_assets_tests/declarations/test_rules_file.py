@@ -3,7 +3,7 @@ import runpy
 import pytest
 
 import medallion_assets as ma
-from medallion_assets.layers.validate import validate
+from medallion_assets.loads.validate import validate
 from medallion_assets_tests.examples import items
 
 RULES = """\

@@ -11,8 +11,8 @@ from pyspark.errors import PySparkException
 from pyspark.sql import functions as F
 
 import medallion_assets as ma
-from medallion_assets.lakehouse.parity.differences.entry import TABLE
-from medallion_assets.lakehouse.plans.request import content
+from medallion_assets.engine.parity.differences.entry import TABLE
+from medallion_assets.engine.plans.request import content
 from medallion_assets.quality.frames import as_text, col, hash_of
 
 LARGEST = "9223372036854775807"

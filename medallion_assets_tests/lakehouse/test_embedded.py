@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import medallion_assets as ma
-from medallion_assets.lakehouse.engine import session
+from medallion_assets.engine.session import session
 
 KNOCK = "import socket, sys; print(socket.socket().connect_ex(('127.0.0.1', int(sys.argv[1]))))"
 

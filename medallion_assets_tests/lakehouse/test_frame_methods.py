@@ -8,7 +8,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import functions as F
 
 import medallion_assets as ma
-from medallion_assets.lakehouse.parity import frame_methods
+from medallion_assets.engine.parity import frame_methods
 
 ROWS = "select * from values (2L, 4.05, 1), (2L, 1.00, null), (3L, 2.00, 3) t(q, m, n)"
 # A program on those rows, and the type and the values of its last column.

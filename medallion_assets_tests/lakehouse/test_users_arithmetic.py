@@ -6,9 +6,9 @@ import pytest
 from pyspark.sql import functions as F
 
 import medallion_assets as ma
+from medallion_assets.lakehouse.maintenance import maintain_table
 from medallion_assets.lakehouse.publish import append
-from medallion_assets.lakehouse.upkeep import keep_up
-from medallion_assets.layers.gold.state import GoldState
+from medallion_assets.loads.gold.state import GoldState
 from medallion_assets_tests.examples import items, total_of
 from medallion_assets_tests.lake import DAY_1
 
@@ -92,7 +92,7 @@ def test_nan_survives_compaction(lake):
         for _ in range(2):
             staged = stage.write(lakehouse.open(silver.asset).read())
             append(lakehouse.open("gold/twice"), staged, GoldState())
-    assert keep_up(lakehouse.open("gold/twice"), None).files_compacted == 2
+    assert maintain_table(lakehouse.open("gold/twice"), None).files_compacted == 2
     rows = lakehouse.open("gold/twice").read()
     for name in ("root", "nested.root"):
         assert [row.id for row in rows.where(f"{name} > 5").collect()] == [2, 2]

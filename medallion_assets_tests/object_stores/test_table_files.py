@@ -1,7 +1,7 @@
 """What tells a table's files apart works on a bucket as on a disk."""
 
-from medallion_assets.landing.discovery import find_files
-from medallion_assets.layers.maintain import maintain, require_no_errors
+from medallion_assets.operations.maintain import maintain, require_no_errors
+from medallion_assets.sources.discovery import find_files
 from medallion_assets_tests.examples import items
 from medallion_assets_tests.lake import DAY_1
 

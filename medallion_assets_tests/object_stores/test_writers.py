@@ -10,7 +10,7 @@ import pytest
 
 from medallion_assets.errors import LoadError
 from medallion_assets.lakehouse import publish
-from medallion_assets.layers.waiting import find_waiting
+from medallion_assets.operations.waiting import find_waiting
 from medallion_assets_tests.lake import DAY_1, REPOSITORY
 from medallion_assets_tests.object_stores import writer
 

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from datetime import date
 
-from medallion_assets.lakehouse.engine import session
+from medallion_assets.engine.session import session
 from medallion_assets_tests.examples import POSITIVE, items, total_of
 from medallion_assets_tests.object_stores.bucket_lake import BucketLake
 from medallion_assets_tests.object_stores.server import Server

@@ -5,7 +5,7 @@ import pytest
 
 import medallion_assets as ma
 from medallion_assets.declarations.checks import FILES
-from medallion_assets.declarations.results import CheckResult, LoadReport
+from medallion_assets.declarations.results import CheckResult, LoadResult
 from medallion_assets.orchestration import outbox
 from medallion_assets.orchestration.alerts import Alerts
 from medallion_assets_tests.examples import POSITIVE, items, total_of
@@ -74,7 +74,7 @@ def test_a_dead_webhook_fails_no_load_and_any_load_sends(lake, webhook, troubles
 def tell(alerts, lake, *tables):
     """Reports a failure of each table, and returns the warnings."""
     warnings, failed = [], (CheckResult(FILES, 1, 1),)
-    reports = [LoadReport(asset=f"bronze/{t}", load_date=DAY_1, results=failed) for t in tables]
+    reports = [LoadResult(asset=f"bronze/{t}", load_date=DAY_1, results=failed) for t in tables]
     alerts.send(reports, lake.run_of(items("a"), items("b")), warnings.append)
     return warnings
 

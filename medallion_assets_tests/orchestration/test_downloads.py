@@ -12,10 +12,10 @@ import pytest
 
 import medallion_assets as ma
 from medallion_assets.declarations.project import Project
-from medallion_assets.landing import fetch, retries
-from medallion_assets.layers.health.tables import find_health
+from medallion_assets.operations.health.tables import find_health
 from medallion_assets.pipelines.sales.download import sales_download
 from medallion_assets.pipelines.sales.tables import sales_pipeline
+from medallion_assets.sources.downloads import fetch, retries
 from medallion_assets_tests.lake import DAY_1, DAY_2, DAY_3, REPOSITORY
 from medallion_assets_tests.orchestration.running import definitions, failures
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from medallion_assets.layers.health.tables import find_health
-from medallion_assets.layers.load import load
+from medallion_assets.loads.load import load
+from medallion_assets.operations.health.tables import find_health
 from medallion_assets_tests.examples import items, total_of
 from medallion_assets_tests.lake import DAY_1
 

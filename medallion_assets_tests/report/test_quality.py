@@ -7,8 +7,8 @@ import medallion_assets as ma
 from medallion_assets.declarations.names import MASK
 from medallion_assets.declarations.project import Project
 from medallion_assets.declarations.wording import percent
-from medallion_assets.layers.load import load
-from medallion_assets.layers.review.fix import file_corrections
+from medallion_assets.loads.load import load
+from medallion_assets.operations.quarantine.fix import file_corrections
 from medallion_assets.report.quality import quality_report
 from medallion_assets_tests.examples import POSITIVE, items, total_of
 from medallion_assets_tests.lake import DAY_1, DAY_2, DAY_3

@@ -11,21 +11,21 @@ import medallion_assets as ma
 from medallion_assets.declarations.project import Project
 from medallion_assets.declarations.versions import code_version, declared_version
 from medallion_assets.lakehouse.results_log import measurements
-from medallion_assets.layers.pages import write_page
-from medallion_assets.layers.run import Run
-from medallion_assets.layers.sensitive import (
+from medallion_assets.loads.run import Run
+from medallion_assets.loads.sensitive import (
     discreetly,
     sensitivity_version,
     shown_samples,
     visibility_of,
 )
-from medallion_assets.layers.sensitive.samples import shown_quarantine
-from medallion_assets.layers.validate import validate
+from medallion_assets.loads.sensitive.samples import shown_quarantine
+from medallion_assets.loads.validate import validate
 from medallion_assets.orchestration.metadata import Materializations
 from medallion_assets.pipelines.sales.dashboard import sales_dashboard
 from medallion_assets.pipelines.sales.tables import sales_pipeline
 from medallion_assets.quality.visibility import Grade
 from medallion_assets.report.dashboard import dashboard_page
+from medallion_assets.report.pages import write_page
 from medallion_assets_tests.examples import items
 from medallion_assets_tests.lake import DAY_1, DAY_2, START
 

@@ -54,7 +54,7 @@ def test_its_quarantine_gains_columns_and_keeps_its_other_dates(lake, released, 
     lake.deliver("orders/2025-01-04/a.csv", "id;customer;Net Value", "8;2;x")
     medallion("run", "--date", DAY_4, "--select", "+silver/orders", exit_code=None)
     assert open_rows()[:-1] == before
-    assert lake.rows("quarantine/orders", "_misfits") == [["amount"], None, None, None]
+    assert lake.rows("quarantine/orders", "_mistyped") == [["amount"], None, None, None]
     medallion("report")
     assert "amount is not a" in (lake.lakehouse / "report/quality.html").read_text()
 

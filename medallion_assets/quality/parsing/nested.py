@@ -59,16 +59,16 @@ def _each(values: Column, ddl_type: str) -> Column:
 
 
 def _struct(entries: Column, fields: list[tuple[str, str]]) -> Column:
-    typed, misfits, present = [], [], [F.size(entries) == 0]
+    typed, mistyped, present = [], [], [F.size(entries) == 0]
     for name, ddl_type in fields:
         found = named(entries, name)
         value = first_value(found)
         field = _typed(value, ddl_type)
         typed.append(field.alias(name))
-        misfits.append((F.size(found) > 1) | (value.isNotNull() & field.isNull()))
+        mistyped.append((F.size(found) > 1) | (value.isNotNull() & field.isNull()))
         present.append(F.size(found) > 0)
     # An object with none of the declared keys is something else, not a struct of NULLs.
-    return F.when(entries.isNotNull() & any_of(present) & ~any_of(misfits), F.struct(*typed))
+    return F.when(entries.isNotNull() & any_of(present) & ~any_of(mistyped), F.struct(*typed))
 
 
 def _scalar(value: Column, ddl_type: str) -> Column:

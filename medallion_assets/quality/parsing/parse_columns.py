@@ -9,13 +9,13 @@ from medallion_assets.declarations import columns as declared
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.quality.frames import any_of, col
-from medallion_assets.quality.parsing.habits import Habits
+from medallion_assets.quality.parsing.inferred_formats import InferredFormats
 from medallion_assets.quality.parsing.nulls import present
 from medallion_assets.quality.parsing.readings import Reading, reading
 from medallion_assets.quality.visibility import EVERYTHING, Visibility
 
 ARRIVED = "_arrived"
-MISFITS = names.MISFITS
+MISTYPED = names.MISTYPED
 _PLACE = (
     names.ROW_ID,
     names.SOURCE_FILE,
@@ -25,16 +25,16 @@ _PLACE = (
     names.DISCARDED,
 )
 # What travels with a row from bronze to its verdict.
-TRACKING = (*_PLACE, names.FAULT, ARRIVED, MISFITS)
+TRACKING = (*_PLACE, names.FAULT, ARRIVED, MISTYPED)
 _LONGEST_QUOTE = 80
 
 
 def parse_columns(
-    arrivals: DataFrame, table: Silver, habits: Habits, visibility: Visibility = EVERYTHING
+    arrivals: DataFrame, table: Silver, habits: InferredFormats, visibility: Visibility = EVERYTHING
 ) -> DataFrame:
     """Types each declared column of `arrivals`, which holds it as text under the same name.
 
-    `_misfits` lists the columns whose value does not fit; for a malformed row, `_fault` and all of
+    `_mistyped` lists the columns whose value does not fit; for a malformed row, `_fault` and all of
     them. `_fault` says why, and `_arrived` holds the untouched text.
     """
     arrived = F.struct(*(col(column.name) for column in table.columns), names.RAW_TEXT)
@@ -57,7 +57,7 @@ def parse_columns(
     }
     malformed = F.col(names.FAULT).isNotNull()
     every_column = [names.FAULT, *(column.name for column in table.columns)]
-    misfits = F.when(malformed, F.array(*map(F.lit, every_column)))
+    mistyped = F.when(malformed, F.array(*map(F.lit, every_column)))
     fault = F.when(malformed, F.col(names.FAULT))
     if misfit:
         listed = (F.when(test, F.lit(column.name)) for column, test in misfit.items())
@@ -65,14 +65,14 @@ def parse_columns(
             F.when(test, _why(column, readings[column], visibility))
             for column, test in misfit.items()
         )
-        misfits = misfits.when(any_of(misfit.values()), F.array_compact(F.array(*listed)))
+        mistyped = mistyped.when(any_of(misfit.values()), F.array_compact(F.array(*listed)))
         fault = fault.when(any_of(misfit.values()), F.concat_ws("; ", *explained))
     return rows.select(
         *(col(column.name) for column in table.columns),
         *_PLACE,
         fault.alias(names.FAULT),
         ARRIVED,
-        misfits.alias(MISFITS),
+        mistyped.alias(MISTYPED),
     )
 
 

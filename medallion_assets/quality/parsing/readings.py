@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from medallion_assets.declarations import columns as declared
 from medallion_assets.quality.frames import col, delivered_in
 from medallion_assets.quality.parsing import day_counts, numbers, times, zones
-from medallion_assets.quality.parsing.habits import Habits
+from medallion_assets.quality.parsing.inferred_formats import InferredFormats
 from medallion_assets.quality.parsing.nested import parse_nested
 
 _TRUE = r"^(?:true|t|yes|y|on|1|1[.]0|sim|si|sí|ja|oui|wahr|vrai|vero|verdadei?ro)\z"
@@ -29,7 +29,7 @@ class Reading:
     steps: Sequence[dict[str, Column]] = ()
 
 
-def reading(text: Column, column: declared.Column, habits: Habits) -> Reading:
+def reading(text: Column, column: declared.Column, habits: InferredFormats) -> Reading:
     if column.kind == "string":
         return Reading(
             {"upper": F.upper, "lower": F.lower}[column.case](text) if column.case else text
@@ -38,7 +38,7 @@ def reading(text: Column, column: declared.Column, habits: Habits) -> Reading:
         lower = F.lower(text)
         return Reading(F.when(lower.rlike(_TRUE), True).when(lower.rlike(_FALSE), False))
     if column.kind in declared.NUMBERS:
-        if habits.surveyed or column.decimal:
+        if habits.inferred or column.decimal:
             return _written_number(text, column, habits)
         return Reading(numbers.plain_number(text, column))
     if column.kind in declared.TIMES:
@@ -46,7 +46,7 @@ def reading(text: Column, column: declared.Column, habits: Habits) -> Reading:
     return Reading(parse_nested(text, column.type))
 
 
-def _written_number(text: Column, column: declared.Column, habits: Habits) -> Reading:
+def _written_number(text: Column, column: declared.Column, habits: InferredFormats) -> Reading:
     mark, quick, bare = _steps(column, "mark", "quick", "bare")
     value = numbers.written_number(text, col(bare), col(mark), column)
     advice = numbers.number_advice(col(bare), col(mark), column.decimal)
@@ -66,11 +66,11 @@ def _written_number(text: Column, column: declared.Column, habits: Habits) -> Re
     )
 
 
-def _time(text: Column, column: declared.Column, habits: Habits) -> Reading:
+def _time(text: Column, column: declared.Column, habits: InferredFormats) -> Reading:
     iso, formatted, moment, zoned = _steps(column, "iso", "formatted", "moment", "zoned")
     if column.format:
         spelt = _iso_beside_format(text, column.format)
-    elif habits.surveyed:
+    elif habits.inferred:
         spelt = _written_time(text, column, habits)
     else:
         spelt = Reading(F.when(times.is_plain_time(text), text), day_counts.count_advice(text))
@@ -95,7 +95,7 @@ def _time(text: Column, column: declared.Column, habits: Habits) -> Reading:
     return Reading(zones.within_calendar(col(last)), spelt.advice, steps)
 
 
-def _by_format(text: Column, format: str, habits: Habits) -> Column:
+def _by_format(text: Column, format: str, habits: InferredFormats) -> Column:
     if format == "excel":
         return day_counts.from_serial(text, habits.counts_from_1904)
     if format in declared.COUNTED_FORMATS:
@@ -111,7 +111,7 @@ def _iso_beside_format(text: Column, format: str) -> Reading:
     return Reading(F.when(text.rlike("^[0-9]{4}-"), F.when(times.is_plain_time(iso), iso)))
 
 
-def _written_time(text: Column, column: declared.Column, habits: Habits) -> Reading:
+def _written_time(text: Column, column: declared.Column, habits: InferredFormats) -> Reading:
     """Gives the value as ISO 8601 text."""
     order, parts, day, clock = _steps(column, "order", "parts", "day", "clock")
     written = col(parts).isNotNull()

@@ -1,0 +1,1 @@
+"""Sessions, and all that differs between engines."""

@@ -1,1 +1,0 @@
-"""Files to Arrow batches. This code runs on the executors."""

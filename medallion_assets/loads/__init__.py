@@ -1,0 +1,1 @@
+"""Loads of bronze, silver and gold tables. Start at `load.py`."""

@@ -1,0 +1,1 @@
+"""What a person does with tables: look at their health, fix, forget, rename and maintain."""

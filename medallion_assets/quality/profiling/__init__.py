@@ -1,1 +1,0 @@
-"""What a file's columns look like: types, roles and a key."""

@@ -1,0 +1,100 @@
+"""Which landed files belong to a bronze table, and to which load date."""
+
+import functools
+import posixpath
+import re
+from dataclasses import dataclass, replace
+from datetime import date
+
+from medallion_assets.declarations.tables import Bronze
+from medallion_assets.sources.globs import fixed_folder, glob_regex
+from medallion_assets.sources.table_folders import TableFolders
+from medallion_assets.storage import Entry, Folder
+
+# What editors, browsers, transfer tools, Hadoop and our own loads leave beside real files.
+_UNFINISHED_OR_HIDDEN = re.compile(
+    r"(^|/)(\.|~\$|__MACOSX/|_temporary/|_delta_log/|_medallion/"
+    r"|(_SUCCESS|Thumbs\.db|desktop\.ini)$)"
+    r"|(~|\.(tmp|temp|part|partial|filepart|crdownload|download|swp|_COPYING_))$",
+    re.IGNORECASE,
+)
+_DATE_PARTS = {"yyyy": r"(?P<year>\d{4})", "MM": r"(?P<month>\d\d)", "dd": r"(?P<day>\d\d)"}
+
+
+@dataclass(frozen=True)
+class LandedFile:
+    """A file with a `problem` belongs to no load; one with no date in its path has neither."""
+
+    entry: Entry
+    load_date: date | None = None
+    problem: str | None = None
+
+
+def find_files(landing: Folder, table: Bronze) -> list[LandedFile]:
+    """Lists the table's files in path order, without opening any."""
+    entries: dict[str, Entry] = {}
+    tables = TableFolders(landing)
+    for glob in table.files:
+        matched = {}
+        for entry in landing.entries(fixed_folder(glob)):
+            tables.notice(entry.path)
+            if matches(glob, entry.path if entry.can_open else _as_meant(entry.path)):
+                matched[entry.path] = entry
+        tables.look_above(fixed_folder(glob), matched)
+        entries |= matched
+    landed = [_dated(entries[path], table.date_pattern) for path in sorted(entries)]
+    return [_unless_of_a_table(file, tables) for file in landed]
+
+
+def _as_meant(path: str) -> str:
+    return posixpath.normpath(path).lstrip("/")
+
+
+def _unless_of_a_table(file: LandedFile, tables: TableFolders) -> LandedFile:
+    problem = tables.problem_of(file.entry.path)
+    return LandedFile(file.entry, problem=problem) if problem else file
+
+
+def is_ignored(path: str) -> bool:
+    return _UNFINISHED_OR_HIDDEN.search(path) is not None
+
+
+def matches(glob: str, path: str) -> bool:
+    """Case is ignored, since `.CSV` and `.csv` come from the same senders."""
+    return bool(re.fullmatch(glob_regex(glob), path)) and not is_ignored(path)
+
+
+def date_in(path: str, date_pattern: str) -> date | None:
+    found = _date_regex(date_pattern).search(path)
+    try:
+        return found and date(int(found["year"]), int(found["month"]), int(found["day"]))
+    except ValueError:
+        return None
+
+
+def without_date(path: str, date_pattern: str) -> set[str]:
+    """The path without its load date: where that first stands, and wherever it stands."""
+    found = _date_regex(date_pattern).search(path)
+    return {path.replace(found[0], "\0", count) for count in (1, -1)} if found else {path}
+
+
+@functools.cache
+def _date_regex(pattern: str) -> re.Pattern[str]:
+    parts = (_DATE_PARTS.get(part) or re.escape(part) for part in re.split("(yyyy|MM|dd)", pattern))
+    return re.compile(r"(?<!\d)" + "".join(parts), re.ASCII)
+
+
+def _dated(entry: Entry, date_pattern: str) -> LandedFile:
+    if re.search("[\ud800-\udfff]", entry.path):
+        shown = replace(entry, path=entry.path.encode(errors="replace").decode())
+        return LandedFile(shown, problem="has a name that is not UTF-8. Rename it.")
+    if not entry.can_open:
+        problem = 'has "//", "/./" or a control character in its key, so cannot be read. Rename it.'
+        return LandedFile(entry, problem=problem)
+    load_date = date_in(entry.path, date_pattern)
+    if not load_date and (found := _date_regex(date_pattern).search(entry.path)):
+        return LandedFile(
+            entry,
+            problem=f"is dated {found[0]}, which is no date. Rename it, or set date_pattern=.",
+        )
+    return LandedFile(entry, load_date)

@@ -1,0 +1,1 @@
+"""Fetching files from URLs into the landing folder."""
