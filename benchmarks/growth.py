@@ -78,6 +78,6 @@ def _silver_seconds(root, rows, width, rules):
         project.emptied()
         run, started = Run(Tables.of([silver], start=DAY), settings), time.perf_counter()
         for each in run.project.tables:
-            assert not load(each, date.fromisoformat(DAY), run)[0].error
+            assert not load(each, [date.fromisoformat(DAY)], run)[0].error
         times.append(time.perf_counter() - started)
     return median(times)

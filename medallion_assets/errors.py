@@ -1,5 +1,7 @@
 """Errors whose message names the place, the cause and the way out."""
 
+from datetime import date
+
 
 class MedallionError(Exception):
     """Something a user can mend. The message is complete without a traceback.
@@ -45,3 +47,13 @@ class DamagedTableError(LoadError):
 
 class ConflictError(LoadError):
     """A writer on another machine is at work, or was first. The load may succeed in a moment."""
+
+
+class HeldBackError(LoadError):
+    """A gold table is not refreshed while the `table` above it is blocked."""
+
+    def __init__(self, table: str, day: date, cause: str) -> None:
+        self.table = table
+        super().__init__(
+            f"{table} is blocked on {day}. Mend that load and run it again. It stopped on: {cause}"
+        )

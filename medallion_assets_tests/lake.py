@@ -83,10 +83,10 @@ class Lake:
         reports, stopped = [], set()
         for table in run.project.tables:
             if stopped.isdisjoint(table.upstream):
-                own = load(table, load_date, run)
+                own = load(table, [load_date], run)
                 reports += own
                 if isinstance(table, Bronze):
-                    reports.append(check_files(table, load_date, run))
+                    reports += check_files(table, [load_date], run)
                 if not own[0].error:
                     continue
             stopped.add(table)

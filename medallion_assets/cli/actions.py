@@ -17,7 +17,6 @@ from medallion_assets.loads.run import Run
 from medallion_assets.operations.forget import plan_withdrawal, rows_at_stake
 from medallion_assets.operations.quarantine.movement import Moved
 from medallion_assets.orchestration import actions
-from medallion_assets.orchestration.loader import problems_of
 
 
 def fix_rows(workspace: Workspace, name: str, file: Path, author: str, *, as_json: bool) -> bool:
@@ -64,18 +63,18 @@ def forget_file(
     done = launcher.launch("forget_file", partial(actions.forget, withdrawal), TerminalProgress())
     say(f"Withdrew {withdrawal.path}.")
     show_errors(done, launcher.run)
-    return not problems_of(done)
+    return not done.problems
 
 
-def _conclude(done: actions.Rejudged, run: Run, *, as_json: bool) -> bool:
-    moved, errors = done.movement, problems_of(done.dates)
+def _conclude(rejudged: actions.Rejudged, run: Run, *, as_json: bool) -> bool:
+    moved, errors = rejudged.movement, rejudged.done.problems
     if as_json:
-        show_json({"corrections": len(done.fix.corrections), **asdict(moved), "errors": errors})
+        show_json({"corrections": len(rejudged.fix.corrections), **asdict(moved), "errors": errors})
     else:
         say(f"Released: {_described(moved.released)}")
         say(f"Newly rejected: {_described(moved.newly_rejected)}")
         say(f"Open in quarantine: {counted(moved.still_open, 'row')}")
-        show_errors(done.dates, run)
+        show_errors(rejudged.done, run)
     return not errors
 
 

@@ -1,7 +1,7 @@
 """`medallion run`."""
 
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from datetime import date
 from functools import partial
@@ -16,18 +16,13 @@ from medallion_assets.cli.summary import has_warnings, show_summary
 from medallion_assets.cli.workspace import Workspace, dagster_home
 from medallion_assets.declarations.project import Project
 from medallion_assets.declarations.tables import Table
-from medallion_assets.declarations.wording import dates
+from medallion_assets.declarations.wording import counted, dates
 from medallion_assets.errors import MedallionError
 from medallion_assets.loads.run import Run
 from medallion_assets.operations.waiting import Waiting, find_waiting
 from medallion_assets.orchestration import actions
 from medallion_assets.orchestration.launcher import Launcher
-from medallion_assets.orchestration.loader import (
-    LoadedDate,
-    Progress,
-    latest_reports,
-    problems_of,
-)
+from medallion_assets.orchestration.loader import Progress
 
 
 def run_loads(
@@ -47,13 +42,13 @@ def run_loads(
         _require_partition(load_date, launcher.run.project)
     work = partial(actions.load, keys=keys, load_date=load_date, full_refresh=full_refresh)
     done = launcher.launch("load_waiting", work, TerminalProgress())
-    if not done:
+    if not done.dates:
         say("Nothing is waiting.")
     show_summary(done, launcher.run)
     waiting = find_waiting(launcher.graph.tables_among(keys), launcher.run)
-    _show_notes(waiting, launcher.run, done={each.load_date for each in done})
-    warned = has_warnings(latest_reports(done)) or bool(waiting.unmatched)
-    return not problems_of(done) and not (fail_on_warning and warned)
+    _show_notes(waiting, launcher.run, done=done.dates)
+    warned = has_warnings(done.results) or bool(waiting.unmatched)
+    return not done.problems and not (fail_on_warning and warned)
 
 
 def open_launcher(workspace: Workspace) -> Launcher:
@@ -71,15 +66,21 @@ class Warnings(Progress):
 
 class TerminalProgress(Warnings):
     @contextmanager
-    def loading(self, loaded: LoadedDate, number: int, of: int) -> Iterator[None]:
-        started, self._place = time.monotonic(), f"[{number}/{of}] {loaded.load_date}"
-        with console().status(Text(self._place)) as self._spinner:
-            yield
-        outcome, style = ("ok", "green") if loaded.succeeded else ("failed", "red")
-        say(f"{self._place}  {outcome}  {time.monotonic() - started:.1f} s", style)
+    def loading(self, table: Table, days: Collection[date]) -> Iterator[Callable[[int], None]]:
+        self._started = time.monotonic()
+        with console().status(Text(table.asset)) as spinner:
 
-    def table_done(self, table: Table) -> None:
-        self._spinner.update(Text(f"{self._place}  {table.asset} done"))
+            def show(done: int) -> None:
+                spinner.update(Text(f"{table.asset}: {done:,} of {counted(len(days), 'date')}"))
+
+            yield show
+
+    def loaded(self, table: Table, days: Collection[date], failed: Collection[date]) -> None:
+        took = f"{time.monotonic() - self._started:.1f} s"
+        outcome = (
+            "ok" if not failed else "failed" if failed == days else f"failed on {dates(failed)}"
+        )
+        say(f"{table.asset}  {dates(days)}  {outcome}  {took}", "red" if failed else "green")
 
 
 def _require_partition(load_date: date, project: Project) -> None:

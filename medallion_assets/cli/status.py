@@ -111,7 +111,7 @@ def _failing(health: CheckHealth) -> list[dict[str, Any]]:
 
 def _error(problem: Problem) -> str:
     of_a_load = problem.kind not in (ProblemKind.BAD_FILE, ProblemKind.STOPPED)
-    return f"Blocked on {problem.load_date}: {problem.cause}" if of_a_load else problem.cause
+    return f"Blocked on {problem.when}: {problem.cause}" if of_a_load else problem.cause
 
 
 def _listed(failing: list[dict[str, Any]]) -> str:

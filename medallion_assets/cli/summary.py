@@ -6,7 +6,7 @@ from dataclasses import astuple
 from datetime import date
 
 from medallion_assets.cli.output import say, show_table
-from medallion_assets.declarations.checks import FILE_WARNINGS, checks_of
+from medallion_assets.declarations.checks import FILE_WARNINGS
 from medallion_assets.declarations.names import (
     MAX_LOSS_CHECK,
     MAX_REJECTED_CHECK,
@@ -15,51 +15,40 @@ from medallion_assets.declarations.results import CheckResult, Counts, LoadResul
 from medallion_assets.declarations.tables import Gold
 from medallion_assets.declarations.wording import dates
 from medallion_assets.loads.run import Run
-from medallion_assets.orchestration.loader import LoadedDate, latest_reports, users_errors
+from medallion_assets.orchestration.loader import Done
 from medallion_assets.orchestration.runtime import with_ways_out
 
 _LEADING_REASONS = 8
 
 
-def has_warnings(reports: Iterable[LoadResult]) -> bool:
-    return any(r.outcome == Outcome.WARNED for report in reports for r in report.results)
+def has_warnings(loads: Iterable[LoadResult]) -> bool:
+    return any(r.outcome == Outcome.WARNED for load in loads for r in load.results)
 
 
-def show_summary(done: list[LoadedDate], run: Run) -> None:
-    """What each load reports of a whole table counts once, as it was last reported."""
-    tables = run.project.tables
-    whole_gold = {t.asset for t in tables if isinstance(t, Gold) and not t.per_load}
-    whole = {(t.asset, c.name) for t in tables for c in checks_of(t) if c.of_whole_table}
-    in_order = [report for loaded in done for report in loaded.reports]
-    newest = {r.asset: r for r in in_order if r.asset in whole_gold}
-    counted = [
-        r
-        for r in latest_reports(done)
-        if newest.get(r.asset, r) is r and not r.asset.startswith("bronze/")
-    ]
-    _show_counts(counted)
-    results = [
-        (r.asset, result)
-        for r in counted
-        for result in r.results
-        if (r.asset, result.check.name) not in whole
-    ]
-    of_tables = {
-        (r.asset, result.check.name): (r.asset, result)
-        for r in in_order
-        for result in r.results
-        if (r.asset, result.check.name) in whole
+def show_summary(done: Done, run: Run) -> None:
+    """What speaks of a whole table counts once, as it was last found."""
+    whole_gold = {t.asset for t in run.project.tables if isinstance(t, Gold) and not t.per_load}
+    loads = {
+        (each.asset, None if each.asset in whole_gold else each.load_date): each
+        for each in done.results
+        if not each.asset.startswith("bronze/")
+    }.values()
+    _show_counts(loads)
+    results = {
+        (each.asset, result.check.name, result.check.of_whole_table or each.load_date): result
+        for each in loads
+        for result in each.results
     }
-    _show_reasons([*results, *of_tables.values()])
+    _show_reasons([(asset, result) for (asset, *_), result in results.items()])
     show_errors(done, run)
 
 
-def _show_counts(reports: list[LoadResult]) -> None:
+def _show_counts(loads: Iterable[LoadResult]) -> None:
     rows: defaultdict[str, Counts] = defaultdict(Counts)
-    for report in reports:
-        if not report.error or (report.results and report.asset.startswith("silver/")):
-            label = f"{report.asset} (not published)" if report.error else report.asset
-            rows[label] += report.counts
+    for load in loads:
+        if not load.error or (load.results and load.asset.startswith("silver/")):
+            label = f"{load.asset} (not published)" if load.error else load.asset
+            rows[label] += load.counts
     if rows:
         say()
         headings = ["table", "rows in", "kept", "warned", "quarantined", "superseded"]
@@ -87,16 +76,16 @@ def _show_reasons(results: list[tuple[str, CheckResult]]) -> None:
         say("\n".join(["", *notices[:_LEADING_REASONS], *more]), "yellow")
 
 
-def show_errors(done: list[LoadedDate], run: Run) -> None:
+def show_errors(done: Done, run: Run) -> None:
     """Each error once, and after a table's last, the ways to mend it."""
-    failed = [report for report in latest_reports(done) if report.error]
-    explained = {report.asset for report in failed if not report.held_back_by}
+    failed = [load for load in done.results if load.error]
+    explained = {load.asset for load in failed if not load.held_back_by}
     places: defaultdict[str, defaultdict[str, set[date]]] = defaultdict(lambda: defaultdict(set))
-    for report in failed:
-        brief = f"It is held back until {report.held_back_by} is mended."
-        error = brief if report.held_back_by in explained else str(report.error)
-        places[error][report.asset].add(report.load_date)
-    for day, errors in users_errors(done).items():
+    for load in failed:
+        brief = f"It is held back until {load.held_back_by} is mended."
+        error = brief if load.held_back_by in explained else str(load.error)
+        places[error][load.asset].add(load.load_date)
+    for day, errors in done.users_errors.items():
         for error in errors:
             places[error]["The run"].add(day)
     last_error = {asset: error for error, assets in places.items() for asset in assets}

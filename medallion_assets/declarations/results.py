@@ -1,4 +1,4 @@
-"""What a load reports."""
+"""What a load comes to."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -79,6 +79,7 @@ class LoadResult:
     `outdated` are the table's load dates that remain judged under older rules.
     `used_consent` says that it went through only because its loss was accepted.
     `held_back_by` is the table above whose block is the only cause of the `error`.
+    `repeats` says that what it tells of the whole table, the result of a later date tells too.
     `sensitivity` is the `sensitivity_version` that its samples were masked under.
     """
 
@@ -91,6 +92,7 @@ class LoadResult:
     outdated: tuple[date, ...] = ()
     used_consent: bool = False
     held_back_by: str | None = None
+    repeats: bool = False
     sensitivity: str = ""
 
     @property

@@ -13,8 +13,8 @@ from medallion_assets.declarations.rules import Rule, RulesLike, flatten, requir
 from medallion_assets.declarations.tables import Gold, Silver
 from medallion_assets.errors import DeclarationError
 from medallion_assets.frames.sensitive import frame_errors, frame_visibility, masked_frame
-from medallion_assets.loads.row_reports import report_rows
-from medallion_assets.loads.validate import check_rule
+from medallion_assets.loads.audit import audit_rules
+from medallion_assets.loads.rule_checks import check_rule
 from medallion_assets.quality.frames import col
 from medallion_assets.quality.judge import REJECTED, VERDICT_COLUMNS, judge
 from medallion_assets.quality.references import parents_of
@@ -70,11 +70,12 @@ def check(
     with frame_errors(listed, rows.columns):
         judged = judge_frame(rows, listed, read, visibility)
         kept, rejected = split(judged)
-        [report] = report_rows("", judged, listed, days=[today], whole=kept, read=read)
-    report = masked_frame(report, listed, visibility)
+        audit = audit_rules("", judged, listed, dates=[today], whole=kept, read=read)
+    load = masked_frame(audit.results[today], listed, visibility)
     added = [] if dated else [names.LOAD_DATE]
-    results = {result.check.name: result for result in report.results}
-    return Checked(kept.drop(*added), rejected.drop(*added), report.counts, results)
+    found = {result.check.name: result for result in load.results}
+    results = {rule.name: found[rule.name] for rule in listed}
+    return Checked(kept.drop(*added), rejected.drop(*added), load.counts, results)
 
 
 def judge_frame(
@@ -90,6 +91,5 @@ def judge_frame(
 
 def split(judged: DataFrame) -> tuple[DataFrame, DataFrame]:
     """The kept rows and the rejected ones."""
-    values = [col(name) for name in judged.columns if name not in VERDICT_COLUMNS]
-    kept = judged.where(~col(REJECTED)).select(*values, *status_columns())
+    kept = judged.where(~col(REJECTED)).withColumns(status_columns()).drop(*VERDICT_COLUMNS)
     return kept, judged.where(col(REJECTED)).drop(REJECTED)

@@ -10,9 +10,9 @@ from medallion_assets.declarations.results import CheckResult, LoadResult
 from medallion_assets.declarations.rules import Rule
 from medallion_assets.declarations.tables import Gold, Silver
 from medallion_assets.errors import LoadError
-from medallion_assets.loads.sensitive.discretion import withholding
+from medallion_assets.loads.discretion import withholding
 from medallion_assets.loads.sensitive.samples import masked_findings
-from medallion_assets.loads.sensitive.spread import Spread
+from medallion_assets.loads.sensitive_cells import Spread
 from medallion_assets.quality.visibility import EVERYTHING, Grade, Visibility
 
 
@@ -31,7 +31,7 @@ def frame_visibility(columns: Sequence[str], rules: Sequence[Rule]) -> Visibilit
     return Visibility(True, grades | dict.fromkeys(paired, Grade.HIDDEN)) if paired else EVERYTHING
 
 
-def masked_frame(report: LoadResult, rules: Sequence[Rule], visibility: Visibility) -> LoadResult:
+def masked_frame(load: LoadResult, rules: Sequence[Rule], visibility: Visibility) -> LoadResult:
     by_name = {rule.name: rule for rule in rules}
 
     def mask(result: CheckResult) -> CheckResult:
@@ -41,7 +41,7 @@ def masked_frame(report: LoadResult, rules: Sequence[Rule], visibility: Visibili
         samples = (visibility.row(row, ours=[names.REASON]) for row in result.samples)
         return replace(result, samples=tuple(samples))
 
-    return replace(report, results=tuple(map(mask, report.results)))
+    return replace(load, results=tuple(map(mask, load.results)))
 
 
 def frame_errors(rules: Sequence[Rule], columns: Sequence[str]) -> AbstractContextManager[None]:

@@ -25,8 +25,8 @@ from medallion_assets.lakehouse.lakehouse import Lakehouse
 from medallion_assets.lakehouse.results_log import record_results
 from medallion_assets.lakehouse.store import private_folder
 from medallion_assets.lakehouse.stored_table import StoredTable
+from medallion_assets.loads.audit import audit_rules
 from medallion_assets.loads.failures import stopped_by
-from medallion_assets.loads.row_reports import report_rows
 from medallion_assets.quality.gold_rows import require_storable
 from medallion_assets.quality.visibility import EVERYTHING
 from medallion_assets.settings import Settings
@@ -108,23 +108,21 @@ class _BatchWriter:
             rows, read = self.stamped(batch), partial(_rows_of, lakehouse=lakehouse)
             visibility = frame_visibility(rows.columns, self.rules)
             judged = stage.write(judge_frame(rows, self.rules, read, visibility))
-            kept, rejected = (stage.write(each, given=judged.rows) for each in split(judged.frame))
-            whole = kept.frame
-            if silver.rows:
-                whole = whole.unionByName(silver.read(), allowMissingColumns=True)
+            kept, rejected = (stage.write(each, on=judged.rows) for each in split(judged.frame))
+            whole = publish.Change(silver, kept, kept.rows.keys()).result()
             day = max(judged.rows, default=datetime.now(UTC).date())
-            [report] = report_rows(
-                self.asset, judged.frame, self.rules, days=[day], whole=whole, read=read
+            audit = audit_rules(
+                self.asset, judged.frame, self.rules, dates=[day], whole=whole, read=read
             )
-            report = masked_frame(report, self.rules, visibility)
+            load = masked_frame(audit.results[day], self.rules, visibility)
 
             again = _last_batch(quarantine, query) == number
             publish.append(quarantine, rejected, state, instead_of_last=again)
             run_id = f"{query}/{number}"
-            if report.failures:
-                record_results(lakehouse, run_id, [report])
-                raise LoadError(f"{self.asset} stopped at batch {number}. {stopped_by([report])}")
-            record_results(lakehouse, run_id, [report], once=(f"medallion.stream.{query}", number))
+            if load.failures:
+                record_results(lakehouse, run_id, [load])
+                raise LoadError(f"{self.asset} stopped at batch {number}. {stopped_by([load])}")
+            record_results(lakehouse, run_id, [load], once=(f"medallion.stream.{query}", number))
             publish.append(silver, kept, state)
 
 

@@ -3,23 +3,25 @@
 import secrets
 import time
 import uuid
-from collections.abc import Callable, Collection, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import date
-from functools import partial
+from functools import cached_property, partial
+from typing import Self
 
 from deltalake import CommitProperties, DeltaTable, Schema, Transaction
 from deltalake.exceptions import CommitFailedError, DeltaError
 from deltalake.transaction import AddAction, RemoveAction
 from pydantic import BaseModel
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import AtomicType, StructType
+from pyspark.sql.types import StructType
 
-from medallion_assets.declarations.exact_json import exact_json
-from medallion_assets.declarations.names import LOAD_DATE, quoted
+from medallion_assets.declarations.names import LOAD_DATE
 from medallion_assets.errors import ConflictError, LoadError
-from medallion_assets.lakehouse.staging import DataFile, Staged
+from medallion_assets.lakehouse.staging import DataFile, Staged, count_by_date
 from medallion_assets.lakehouse.stored_table import (
     FORMAT_VERSION,
     STATE_APPLICATION,
@@ -30,29 +32,75 @@ from medallion_assets.lakehouse.stored_table import (
     is_older_format,
     set_properties,
 )
+from medallion_assets.quality.frames import col, hash_of, records
 
 _DOCUMENTS_KEPT = 5  # a reader opens the log first and its document a moment later
+
+
+@dataclass(frozen=True)
+class Change:
+    """What one commit does: it adds the `staged` files of `dates`, and removes others."""
+
+    stored: StoredTable
+    staged: Staged
+    dates: Set[date]
+    removed: Collection[DataFile] = ()
+
+    @classmethod
+    def replacing(cls, stored: StoredTable, staged: Staged, dates: Iterable[date]) -> Self:
+        return cls(stored, staged, replaced := set(dates), stored.files_of(replaced))
+
+    @cached_property
+    def rows(self) -> Counter[date]:
+        """How many the table would have."""
+        return self.stored.rows - count_by_date(self.removed) + self.staged.rows
+
+    def result(self) -> DataFrame:
+        """The table as it would be."""
+        if not (staying := set(self.stored.files).difference(self.removed)):
+            return self.staged.frame
+        old = self.stored.read_files(staying)
+        return self.staged.frame.unionByName(old, allowMissingColumns=True)
+
+    @property
+    def overwrites(self) -> bool:
+        """A rebuild or a new schema takes the place of every date."""
+        stored = self.stored
+        return stored.exists and (stored.rebuilding or self.staged.schema != stored.schema)
+
+    def trimmed(self, ignoring: str | None = None) -> Self:
+        """Without the dates whose rows would stay the same, the column `ignoring` aside."""
+        stored, staged, going = self.stored, self.staged, count_by_date(self.removed)
+        if self.overwrites:
+            return self.replacing(stored, staged, stored.rows.keys() | staged.rows.keys())
+        dates = {day for day in self.dates if going[day] or staged.rows[day]}
+        if same_size := {d for d in dates if stored.rows[d] == going[d] == staged.rows[d]}:
+            before = _digests(stored.read(same_size), ignoring)
+            after = _digests(staged.frame.where(col(LOAD_DATE).isin(sorted(same_size))), ignoring)
+            dates -= {day for day in same_size if before[day] == after[day]}
+        return type(self)(stored, staged, dates, [f for f in self.removed if f.load_date in dates])
+
+
+def replace(
+    stored: StoredTable, staged: Staged, dates: Iterable[date], state: BaseModel | None = None
+) -> StoredTable:
+    """Makes the rows of `dates` those that are staged; under a new schema, of all dates."""
+    return commit(Change.replacing(stored, staged, dates).trimmed(), state)
 
 
 def append(
     stored: StoredTable, staged: Staged, state: BaseModel, *, instead_of_last: bool = False
 ) -> StoredTable:
     """Adds the rows, and any new column; if asked, in place of those that were last added."""
-    for field in staged.schema:
-        if (
-            field.name in stored.schema.names
-            and stored.schema[field.name].dataType != field.dataType
-        ):
-            was, now = (
-                stored.schema[field.name].dataType.simpleString(),
-                field.dataType.simpleString(),
-            )
-            raise LoadError(f'{stored.asset} holds "{field.name}" as {was}, not {now}. Cast it.')
+    held = {field.name: field.dataType.simpleString() for field in stored.schema}
+    for name, now in ((field.name, field.dataType.simpleString()) for field in staged.schema):
+        if held.get(name, now) != now:
+            raise LoadError(f'{stored.asset} holds "{name}" as {held[name]}, not {now}. Cast it.')
     _add_columns(stored, staged.schema)
     undone = stored.document.last_added if instead_of_last else ()
     removed = [file for file in stored.files if file.path in undone]
-    changed = {*staged.rows, *(file.load_date for file in removed)}
-    return _commit(stored, staged, changed=changed, removed=removed, state=state, appends=True)
+    dates = {*staged.rows, *(file.load_date for file in removed)}
+    return commit(Change(stored, staged, dates, removed), state, appends=True)
 
 
 def widened(stored: StoredTable, schema: StructType) -> StoredTable:
@@ -60,7 +108,7 @@ def widened(stored: StoredTable, schema: StructType) -> StoredTable:
     own, fields = stored.schema.fields, schema.fields
     if not stored.delta or stored.damage or own == fields or own != fields[: len(own)]:
         return stored
-    _alter(stored, partial(set_properties, stored.delta, {}))  # as in `_commit`
+    _alter(stored, partial(set_properties, stored.delta, {}))  # as in `commit`
     _add_columns(stored, schema)
     return StoredTable(stored.store, stored.asset, rebuilding=stored.rebuilding)
 
@@ -72,64 +120,24 @@ def _add_columns(stored: StoredTable, schema: StructType) -> None:
             _alter(stored, partial(stored.delta.alter.add_columns, new))
 
 
-def replace(
-    stored: StoredTable,
-    staged: Staged,
-    load_dates: Collection[date],
-    *,
-    state: BaseModel | None = None,
-    ignoring: str | None = None,
+def commit(
+    change: Change, state: BaseModel | None = None, *, appends: bool = False, revises: bool = True
 ) -> StoredTable:
-    """Makes the rows of `load_dates` those that are staged; under a new schema, of all dates."""
-    return replace_changed(
-        stored, staged, changed_dates(stored, staged, load_dates, ignoring), state
-    )
+    """Returns the table as it then is. A change of nothing commits nothing.
 
-
-def changed_dates(
-    stored: StoredTable, staged: Staged, load_dates: Collection[date], ignoring: str | None
-) -> set[date]:
-    """Leaves out each load date whose rows are already the same, the column `ignoring` aside."""
-    if _is_overwritten(stored, staged):
-        return stored.rows.keys() | staged.rows.keys()
-    filled = {day for day in load_dates if stored.rows[day] or staged.rows[day]}
-    same_size = {day for day in filled if stored.rows[day] == staged.rows[day]}
-    if same_size:
-        before = _digests(stored.read(same_size), ignoring)
-        after = _digests(staged.frame.where(F.col(LOAD_DATE).isin(sorted(same_size))), ignoring)
-        filled -= {day for day in same_size if before[day] == after[day]}
-    return filled
-
-
-def replace_changed(
-    stored: StoredTable, staged: Staged, changed: Collection[date], state: BaseModel | None
-) -> StoredTable:
-    """`changed` comes from `changed_dates`."""
-    old = [file for file in stored.files if file.load_date in changed]
-    removed = None if _is_overwritten(stored, staged) else old
-    return _commit(stored, staged, changed=changed, removed=removed, state=state)
-
-
-def _is_overwritten(stored: StoredTable, staged: Staged) -> bool:
-    return stored.exists and (stored.rebuilding or staged.schema != stored.schema)
-
-
-def _commit(
-    stored: StoredTable,
-    staged: Staged,
-    *,
-    changed: Collection[date],
-    removed: Collection[DataFile] | None,
-    state: BaseModel | None,
-    appends: bool = False,
-) -> StoredTable:
-    """`removed=None` overwrites the table and its schema."""
+    Args:
+        change: The rows.
+        state: Takes the place of the table's.
+        appends: The rows may lack columns, and the next commit may take them back.
+        revises: False if the rows only change their shape, so that no reader need look again.
+    """
+    stored, staged, overwrites = change.stored, change.staged, change.overwrites and not appends
     root = stored.store.root
     stamp = time.time_ns() // 1000
     if stamp <= stored.stamp:  # two writers whose clocks lag must not name the same document
         stamp = stored.stamp + 1 + secrets.randbelow(1_000_000)
     content = state.model_dump(mode="json") if state else {}
-    if stored.exists and removed is not None and not changed and content == stored.state:
+    if stored.exists and not overwrites and not change.dates and content == stored.state:
         return stored
 
     schema = Schema.from_json(staged.schema.json())
@@ -138,12 +146,12 @@ def _commit(
         # First, so that an older release never reads a newer state. A kill here does no harm,
         # since each document names its own format.
         _alter(stored, partial(set_properties, delta, {}))
-    new = [file for file in staged.files if file.load_date in changed]
+    new = [file for file in staged.files if file.load_date in change.dates]
     added = [_move_in(stored, file) for file in new]
-    staying = 0 if removed is None else stored.rows.total() - sum(file.rows for file in removed)
+    staying = stored.rows.total() - sum(file.rows for file in change.removed)
     version = delta.version() + 1
     document = Document(
-        revisions=stored.revisions | dict.fromkeys(changed, stamp),
+        revisions=stored.revisions | dict.fromkeys(change.dates if revises else (), stamp),
         state=content,
         last_added=[action.path for action in added] if appends else [],
         format=FORMAT_VERSION,
@@ -154,9 +162,9 @@ def _commit(
     root.write(f"{folder}/{stamp}.json", document.model_dump_json().encode())
     with _sole_writer(stored):
         delta.create_write_transaction(
-            [*added, *map(_removal, removed or ())],
-            mode="overwrite" if removed is None else "append",
-            schema=schema if removed is None else delta.schema(),
+            [*added, *map(_removal, () if overwrites else change.removed)],
+            mode="overwrite" if overwrites else "append",
+            schema=schema if overwrites else delta.schema(),
             partition_by=LOAD_DATE,
             commit_properties=_only_if_unchanged(Transaction(STATE_APPLICATION, stamp)),
         )
@@ -238,13 +246,6 @@ def _now_in_ms() -> int:
 
 
 def _digests(frame: DataFrame, ignoring: str | None) -> dict[date, object]:
-    parts: list[Column] = []
-    for field in frame.schema:
-        if field.name != ignoring:
-            value = F.col(quoted(field.name))
-            atomic = isinstance(field.dataType, AtomicType)
-            # The hash skips NULLs, so it cannot tell which column held one.
-            parts += [value if atomic else exact_json(value, field.dataType), value.isNull()]
-    digest = F.sum(F.xxhash64(*parts).cast("decimal(28,0)")).alias("digest")
-    rows = frame.groupBy(LOAD_DATE).agg(digest).toArrow().to_pylist()
-    return {row[LOAD_DATE]: row["digest"] for row in rows}
+    compared = [name for name in frame.columns if name != ignoring]
+    digest = F.sum(hash_of(frame, compared).cast("decimal(28,0)")).alias("digest")
+    return {row[LOAD_DATE]: row["digest"] for row in records(frame.groupBy(LOAD_DATE).agg(digest))}

@@ -1,7 +1,6 @@
 """Write, audit, publish: the engine writes Parquet aside, and checks read what it wrote.
 
-So user logic runs once, what was checked is exactly what is published, and the commit itself does
-not depend on the engine.
+So what was checked is exactly what is published, and the commit does not depend on the engine.
 """
 
 import json
@@ -84,20 +83,16 @@ class Stage:
         self._folder = folder
         self._written = 0
 
-    def write(self, frame: DataFrame, *, given: object = True, on: Collection[date] = ()) -> Staged:
+    def write(self, frame: DataFrame, *, on: Collection[date] | None = None) -> Staged:
+        """`on` holds every `load_date` that the rows can have, if that is known.
+
+        With one date they need no sorting out, and with none there is nothing to compute.
         """
-        Args:
-            frame: Has a `load_date`.
-            given: What the rows come from: if that is empty, the engine is not troubled.
-            on: The rows' load dates, if they are known. With one, they need no sorting out.
-        """
-        if not given:
+        if on is not None and not on:
             return self.nothing(frame.schema)
-        self._written += 1
-        folder = f"{self._folder}/{self._written}"
-        schema = frame.schema.toNullable()
+        folder, schema = self._new_folder(), frame.schema.toNullable()
         rows, url = _as_reported(frame, schema), self._store.engine_url(folder)
-        if len(on) == 1:
+        if on and len(on) == 1:
             rows.drop(LOAD_DATE).write.parquet(f"{url}/{LOAD_DATE}={min(on)}", compression="snappy")
         else:
             rows.write.parquet(url, partitionBy=LOAD_DATE, compression="snappy")
@@ -108,6 +103,12 @@ class Stage:
         )
         return Staged(self._store, schema, folder, tuple(file for file in files if file.rows))
 
+    def cached(self, frame: DataFrame) -> DataFrame:
+        """The same rows, computed now and read back from disk. They need no `load_date`."""
+        url, schema = self._store.engine_url(self._new_folder()), frame.schema.toNullable()
+        _as_reported(frame, schema).write.parquet(url)
+        return self._store.spark.read.schema(schema).parquet(url)
+
     def witness(self) -> Callable[[], None]:
         """A test for executors to run: what they write to a disk of their own would be lost."""
         root, path = self._store.root, f"{self._folder}/witness"
@@ -116,6 +117,10 @@ class Stage:
 
     def nothing(self, schema: StructType) -> Staged:
         return Staged(self._store, schema.toNullable())
+
+    def _new_folder(self) -> str:
+        self._written += 1
+        return f"{self._folder}/{self._written}"
 
     def _describe(self, path: str, load_date: date, size: int) -> DataFile:
         with self._store.root.open(path) as file:

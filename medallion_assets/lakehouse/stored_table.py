@@ -6,7 +6,7 @@ Delta transaction identifier, so rows and state change together or not at all.
 
 import json
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Container, Mapping
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -19,11 +19,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
-from medallion_assets.declarations.names import LOAD_DATE
+from medallion_assets.declarations.names import LOAD_DATE, quoted
 from medallion_assets.errors import DamagedTableError, LoadError
 from medallion_assets.lakehouse import format_1
 from medallion_assets.lakehouse.staging import DataFile, count_by_date
 from medallion_assets.lakehouse.store import Store
+from medallion_assets.quality.frames import union
 
 FORMAT_PROPERTY = "medallion.formatVersion"
 FORMAT_VERSION = 2
@@ -132,6 +133,21 @@ class StoredTable:
         if len(wanted) == len(self.rows):
             return self._frame
         return self._frame.where(F.col(LOAD_DATE).isin(sorted(wanted)))
+
+    def files_of(self, load_dates: Container[date]) -> list[DataFile]:
+        return [file for file in self.files if file.load_date in load_dates]
+
+    def read_files(self, files: Collection[DataFile]) -> DataFrame:
+        """The rows of some of its files."""
+        counts = count_by_date(files)
+        whole = {day for day, rows in counts.items() if rows == self.rows[day]}
+        frames = [self.read(whole)] if whole or not counts else []
+        values = StructType([field for field in self.schema if field.name != LOAD_DATE])
+        for day in counts.keys() - whole:
+            paths = (f"{self.asset}/{file.path}" for file in files if file.load_date == day)
+            rows = self.store.spark.read.schema(values).parquet(*map(self.store.engine_url, paths))
+            frames.append(rows.select(*map(quoted, values.names), F.lit(day).alias(LOAD_DATE)))
+        return union(frames)
 
     @cached_property
     def _frame(self) -> DataFrame:

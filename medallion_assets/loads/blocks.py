@@ -33,6 +33,7 @@ class Block(BaseModel, frozen=True):
         checks: Those that failed.
         files: Those that brought the rows at fault.
         behind: The other load dates on which the checks failed, if they held on this one.
+        together: The dates that failed as one, if none is at fault by itself.
         trace: For gold, an input and a condition that the rows behind the fault break.
         writer: The machine of an unfinished load, which `began` then.
     """
@@ -46,6 +47,7 @@ class Block(BaseModel, frozen=True):
     checks: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     behind: tuple[date, ...] = ()
+    together: tuple[date, ...] = ()
     trace: tuple[str, str] | None = None
     writer: str = ""
     began: datetime | None = None
@@ -111,3 +113,9 @@ class Blocks:
 
     def lift(self, load_date: date) -> None:
         self._root.delete(f"{self._folder}/{load_date}.json")
+
+    def restore(self, load_date: date, block: Block | None) -> None:
+        if block:
+            self.set(load_date, block)
+        else:
+            self.lift(load_date)

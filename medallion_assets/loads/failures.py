@@ -1,27 +1,27 @@
-"""How a load that cannot be published is recorded and explained."""
+"""Words for a load that cannot be published."""
 
 import os
 import sys
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable
 from datetime import date
 
+from medallion_assets.declarations import wording
 from medallion_assets.declarations.names import REASON, SOURCE_FILE, SOURCE_ROW
 from medallion_assets.declarations.results import LoadResult, Sample
-from medallion_assets.declarations.tables import Table
 from medallion_assets.errors import MedallionError
-from medallion_assets.loads.blocks import Block, BlockKind, Blocks
-from medallion_assets.loads.run import Run
-from medallion_assets.loads.sensitive import discreetly, sensitivity_version
 
 
-def stopped_by(reports: Iterable[LoadResult]) -> str:
-    """Names the fail rules that broke, each with an offending row."""
+def stopped_by(failing: Iterable[LoadResult], together: Collection[date] = ()) -> str:
+    """Names the fail rules that broke, each with an offending row.
+
+    What broke for a whole table is laid on all the dates that were loaded `together`.
+    """
     lines = []
-    for report in reports:
-        for result in report.failures:
-            lines.append(f"{result.summary}, on {report.load_date}.")
+    for load in failing:
+        for result in load.failures:
+            days = together if together and result.check.of_whole_table else [load.load_date]
+            lines.append(f"{result.summary}, on {wording.dates(days)}.")
             if result.samples:
                 lines.append(f"  For example: {_example(result.worded_samples[0])}")
     return "\n".join(lines)
@@ -35,40 +35,10 @@ def _example(sample: Sample) -> str:
     return ", ".join(values) or str(sample[REASON])
 
 
-def failed_checks(table: Table, day: date, failing: Sequence[LoadResult], run: Run) -> Block:
-    """The block of `day`, which is itself among the `failing` dates or has to wait for them."""
-    own = [report for report in failing if report.load_date == day]
-    results = [result for report in own or failing for result in report.failures]
-    paths = (sample.get(SOURCE_FILE) for result in results for sample in result.samples)
-    return Block(
-        cause=stopped_by(own or failing),
-        kind=BlockKind.CHECK,
-        sensitivity=sensitivity_version(table, run),
-        checks=tuple(dict.fromkeys(result.check.name for result in results)),
-        files=tuple(dict.fromkeys(filter(None, paths))),
-        behind=() if own else tuple(report.load_date for report in failing),
-    )
-
-
-@contextmanager
-def blocking_on_error(
-    table: Table, blocks: Blocks, day: date, unfinished: Block, run: Run
-) -> Iterator[None]:
-    """Blocks `day` from now until the caller lifts that, with the cause if there is an error."""
-    blocks.set(day, unfinished)
-    try:
-        with blocks.lakehouse.explained(), discreetly(table, run):
-            yield
-    except Exception as error:
-        cause = str(error) if isinstance(error, MedallionError) else describe_crash(error)
-        fields = {"kind": BlockKind.ERROR, "sensitivity": sensitivity_version(table, run)}
-        with suppress(OSError):  # the disk may be full
-            blocks.set(day, unfinished.model_copy(update={"cause": cause, **fields}))
-        raise
-
-
-def describe_crash(error: BaseException) -> str:
-    """An error of the user's own code, with the last frames that lie in no library."""
+def cause_of(error: BaseException) -> str:
+    """Our errors speak for themselves. Any other comes with its last frames in the user's code."""
+    if isinstance(error, MedallionError | OSError):
+        return str(error)
     trace = traceback.TracebackException.from_exception(error)
     ours = os.path.dirname(os.path.dirname(__file__)) + os.sep
     frames = [f for f in trace.stack if "site-packages" not in f.filename]

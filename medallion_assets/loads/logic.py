@@ -3,7 +3,7 @@
 import io
 import uuid
 from collections.abc import Iterator
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from datetime import UTC, datetime
 
 from pyspark.sql import DataFrame
@@ -14,17 +14,14 @@ from medallion_assets.declarations.tables import Gold, Silver
 from medallion_assets.declarations.versions import fingerprint
 from medallion_assets.engine.plans.digest import request_of
 from medallion_assets.engine.plans.request import Request, as_input, sql_reads_clock
-from medallion_assets.loads.gold.per_load import Trial, marked_result
+from medallion_assets.loads.compile import no_typed_rows
+from medallion_assets.loads.discretion import quietly
+from medallion_assets.loads.per_load import Trial, marked_result
 from medallion_assets.loads.pinned import PinnedTables
-from medallion_assets.loads.run import Run
-from medallion_assets.loads.sensitive.discretion import quietly
-from medallion_assets.loads.silver.arrivals import no_arrivals
-from medallion_assets.loads.validate import validate
+from medallion_assets.loads.run import Logic, Run
 from medallion_assets.quality.gold_rows import stamped
-from medallion_assets.quality.parsing.inferred_formats import InferredFormats
-from medallion_assets.quality.parsing.parse_columns import parse_columns
 from medallion_assets.quality.predicates import to_column
-from medallion_assets.quality.transform import fetches_rows, transform
+from medallion_assets.quality.transform import fetches_rows, reads_origin, transform
 
 
 def plan_version(table: Silver | Gold, run: Run, sources: PinnedTables | None = None) -> str:
@@ -41,13 +38,35 @@ def plan_version(table: Silver | Gold, run: Run, sources: PinnedTables | None = 
             if isinstance(table, Silver):
                 return _silver_version(table, run)
             sources = sources or PinnedTables(run)
-            validate((each for each in table.inputs if not sources.snapshot(each).exists), run)
             if table.per_load:
-                return per_load_version(table, Trial.on_stored(table, sources), run)
+                return per_load_version(table, trial_on_stored(table, sources), run)
             inputs = [sources.read(each) for each in table.inputs]
             return whole_version(table, marked_result(table, inputs), run)
     except (Exception, SystemExit):  # the load reports it
         return _never_again()
+
+
+def logic_of(table: Silver, run: Run) -> Logic:
+    if table not in run.logic:
+        run.logic[table] = Logic(plan_version(table, run), _reads_origin(table, run))
+    return run.logic[table]
+
+
+def _reads_origin(table: Silver, run: Run) -> bool | None:
+    if table.transform is None:
+        return False
+    typed = no_typed_rows(table, run)
+    # A load reports the fault.
+    with suppress(Exception), redirect_stdout(io.StringIO()), quietly(table, run):
+        return reads_origin(typed, table)
+    return None
+
+
+def trial_on_stored(table: Gold, sources: PinnedTables) -> Trial:
+    """On the earliest date, so that a new one changes nothing that the trial sees."""
+    first, *others = table.inputs
+    earliest = sorted(sources.snapshot(first).rows)[:1]
+    return Trial(table, [sources.read(first, earliest), *map(sources.read, others)])
 
 
 def whole_version(table: Gold, result: DataFrame, run: Run) -> str:
@@ -81,8 +100,7 @@ def _version(
 
 
 def _silver_version(table: Silver, run: Run) -> str:
-    typed = parse_columns(no_arrivals(table, run.lakehouse.spark), table, InferredFormats())
-    blank = as_input(run.lakehouse.empty(typed.schema), 0)
+    blank = as_input(run.lakehouse.empty(no_typed_rows(table, run).schema), 0)
     # What it does with rows in Python does not show in its plan for no rows.
     code = python_logic(table.transform).digest if fetches_rows(blank, table) else ""
     return fingerprint(_version(table, transform(blank, table), run), code)

@@ -6,8 +6,8 @@ from datetime import date
 from pyspark.sql import DataFrame
 
 from medallion_assets.declarations.tables import Gold, RuledTable, Silver, Table
-from medallion_assets.errors import LoadError
 from medallion_assets.lakehouse.stored_table import StoredTable
+from medallion_assets.loads.compile import no_rows
 from medallion_assets.loads.run import Run
 from medallion_assets.quality.references import parents_of
 
@@ -15,33 +15,20 @@ from medallion_assets.quality.references import parents_of
 class PinnedTables:
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._snapshots: dict[Table, StoredTable] = {}
+        self._opened: dict[Table, StoredTable] = {}
 
     def snapshot(self, table: Table) -> StoredTable:
-        if table not in self._snapshots:
-            self._snapshots[table] = self._run.lakehouse.open(table.asset)
-        return self._snapshots[table]
+        if table not in self._opened:
+            self._opened[table] = self._run.lakehouse.open(table.asset)
+        return self._opened[table]
 
     def read(self, table: Silver | Gold, load_dates: Collection[date] | None = None) -> DataFrame:
         """A table that has never been loaded has its declared columns and no rows."""
         stored = self.snapshot(table)
-        return stored.read(load_dates) if stored.exists else self.blank(table)
-
-    def blank(self, table: Silver | Gold) -> DataFrame:
-        schema = self._run.schemas[table]
-        if schema is None:
-            raise LoadError(f"{table.asset} has not been loaded yet. Materialise it first.")
-        return self._run.lakehouse.empty(schema)
+        return stored.read(load_dates) if stored.exists else no_rows(table, self._run)
 
     def parents(self, table: RuledTable) -> dict[str, DataFrame]:
         return parents_of(table.rules, self.read)
 
     def revisions(self, tables: Collection[Table]) -> dict[str, int]:
         return {table.asset: self.snapshot(table).revision for table in tables}
-
-
-class BlankTables(PinnedTables):
-    """Every table with no rows, to validate declarations."""
-
-    def read(self, table: Silver | Gold, load_dates: Collection[date] | None = None) -> DataFrame:
-        return self.blank(table)

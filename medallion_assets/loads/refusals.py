@@ -1,8 +1,6 @@
 """Changes of a declaration that would lose what is stored. They are refused before any write."""
 
-from collections.abc import Collection
 from contextlib import suppress
-from datetime import timedelta
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Bronze, Silver, Table
@@ -11,7 +9,12 @@ from medallion_assets.lakehouse.corrections_log import CORRECTIONS, read_correct
 from medallion_assets.lakehouse.store import private_folder
 from medallion_assets.loads.bronze.due_files import has_changed, landed_files, unread_files
 from medallion_assets.loads.run import Run
-from medallion_assets.loads.silver.losses import how_to_consent, some_paths
+from medallion_assets.loads.silver.losses import (
+    how_to_consent,
+    newly_unusable,
+    some_paths,
+    unusable_history,
+)
 from medallion_assets.loads.silver.state import StoredSilver
 from medallion_assets.loads.stored_tables import (
     holds,
@@ -46,27 +49,6 @@ def record_consent(table: Bronze, run: Run) -> None:
     """Corrections that were let go of stay where they are, and stop no later load."""
     for asset in _corrections_with_no_table(table, run) if run.accepted_losses else ():
         run.lakehouse.root.write(_abandoned_mark(asset), b"{}")
-
-
-def newly_unusable(stored: StoredSilver, live: Collection[int]) -> list[Delivery]:
-    """The published deliveries, among `live`, that today's declaration cannot use."""
-    loads = stored.state.loads.values()
-    usable = (each for load in loads for each in load.live if each not in load.unusable)
-    published = (each for each in stored.known(usable) if each.id in live and each.rows)
-    return [each for each in published if stored.feed.binding(each).problem]
-
-
-def unusable_history(stored: StoredSilver, live: Collection[int]) -> str | None:
-    if not (lost := newly_unusable(stored, live)):
-        return None
-    newest = max(lost, key=lambda each: (each.load_date, each.id))
-    return (
-        f"As {stored.table.asset} is now declared ({stored.table.origin}), it cannot use "
-        f"{some_paths(lost)}, which it has published: {sum(each.rows for each in lost):,} rows "
-        f"would go to quarantine. {newest.path} {stored.feed.binding(newest).problem} "
-        f'For a column that came later, since="{newest.load_date + timedelta(days=1)}" keeps all '
-        f"these files. To let their rows go, use {how_to_consent(stored.table.asset)}."
-    )
 
 
 def _require_same_feed(table: Silver, run: Run) -> None:

@@ -1,9 +1,9 @@
 """What every load of one run shares."""
 
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 from pyspark.sql.types import StructType
 
@@ -12,9 +12,6 @@ from medallion_assets.declarations.tables import Silver, Table
 from medallion_assets.lakehouse.lakehouse import Lakehouse
 from medallion_assets.settings import Settings
 from medallion_assets.storage import Folder, open_folder
-
-if TYPE_CHECKING:
-    from medallion_assets.loads.sensitive.grading import Grading
 
 
 class Logic(NamedTuple):
@@ -40,9 +37,9 @@ class Run:
         accepted_losses: The tables, by name or asset key, whose loss of rows has been agreed to.
         withdrawing: The run follows a `forget` or a `replay`, which asked for rows to go.
         engine_free: Users' functions are taken to be unchanged, so that no engine need start.
-        schemas: The schema that each declaration gives, once it has been validated.
-        grading: Where sensitive values may be, once that has been asked.
-        logic: What each silver table's functions ask of the engine, once that has been found.
+        schemas: What `schema_of` has found. Runs of the same declarations may share it.
+        grading: What `Grading.of` has found.
+        logic: What `logic_of` has found.
     """
 
     project: Project
@@ -56,11 +53,15 @@ class Run:
     withdrawing: bool = False
     engine_free: bool = False
     schemas: dict[Table, StructType | None] = field(default_factory=dict)
-    grading: list["Grading"] = field(default_factory=list)
+    grading: list[Any] = field(default_factory=list)
     logic: dict[Table, Logic] = field(default_factory=dict)
 
     def accepts_loss(self, asset: str) -> bool:
         return not self.accepted_losses.isdisjoint([asset, asset.partition("/")[2]])
+
+    def after_loss_in(self, table: Table) -> "Run":
+        """Consent is for one load."""
+        return replace(self, accepted_losses=self.accepted_losses - {table.asset, table.name})
 
     @cached_property
     def settings(self) -> Settings:

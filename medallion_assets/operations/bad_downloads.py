@@ -7,9 +7,9 @@ from pathlib import Path
 from medallion_assets.declarations.versions import reading_version
 from medallion_assets.errors import LoadError, UnreadableFileError
 from medallion_assets.loads.bronze.files_check import check_files
-from medallion_assets.loads.refusals import newly_unusable
 from medallion_assets.loads.run import Run
 from medallion_assets.loads.sensitive import touches_sensitive
+from medallion_assets.loads.silver.losses import newly_unusable
 from medallion_assets.loads.silver.state import StoredSilver
 from medallion_assets.operations.downloads import own_files
 from medallion_assets.operations.forget import Withdrawal, withdraw
@@ -85,7 +85,7 @@ def set_aside(download: Download, delivery: Delivery, run: Run) -> str:
     aside = f"{download.into}/.unusable{delivery.path.removeprefix(download.into)}"
     with suppress(FileNotFoundError):  # another run moved it
         run.landing.move(delivery.path, aside)
-    check_files(table, delivery.load_date, run)  # or its failure would stand in the results
+    check_files(table, [delivery.load_date], run)  # or its failure would stand in the results
     return aside
 
 

@@ -89,4 +89,4 @@ def withdraw(withdrawal: Withdrawal, run: Run) -> None:
         with run.lakehouse.explained(), run.lakehouse.writing(table.asset) as stage:
             stored = run.lakehouse.open(table.asset)
             others = stage.write(stored.read(days).where(~delivered_in(ids)))
-            publish.replace(stored, others, days, state=Ledger.of(stored).without(ids))
+            publish.replace(stored, others, days, Ledger.of(stored).without(ids))

@@ -21,7 +21,6 @@ from medallion_assets.loads.pinned import PinnedTables
 from medallion_assets.loads.refusals import require_nothing_lost
 from medallion_assets.loads.run import Run
 from medallion_assets.loads.silver.corrections import Lapsed
-from medallion_assets.loads.silver.planning import inputs_of, plan_load, undelivered_dates
 from medallion_assets.loads.silver.state import StoredSilver
 from medallion_assets.sources.discovery import matches
 from medallion_assets.sources.ledger import Ledger
@@ -144,19 +143,20 @@ def _silver_work(stored: StoredSilver, waiting: Waiting) -> _Work:
     waiting.changed_since_block[table] = {
         day
         for day, block in blocks.items()
-        if block.inputs != inputs_of(stored, day, plan_load(stored, [day]))
+        if block.inputs != stored.inputs_of(day, block.together or [day])
     }
     # A blocked date needs mending, and is then judged under today's rules anyway.
     if outdated := [day for day in stored.outdated_dates() if day not in blocks]:
         waiting.outdated[table] = outdated
     if stored.corrections.history:
         live = {*stored.feed.select_all().live, *stored.state.live}
-        waiting.lapsed[table] = stored.corrections.lapsed(stored.known(live))
+        waiting.lapsed[table] = stored.corrections.lapsed(stored.feed.known(live))
     loads = stored.state.loads
-    refused = stored.known(each for load in loads.values() for each in load.unusable)
+    refused = stored.feed.known(each for load in loads.values() for each in load.unusable)
     waiting.refused[table] = sorted({each.path for each in refused})
-    due: set[date | None] = {*undelivered_dates(stored), *stored.torn_dates(blocks)}
-    if stored.silver.exists and (stored.reshaped or stored.parents != stored.state.parents):
+    due: set[date | None] = {*stored.undelivered_dates(), *stored.torn_dates(blocks)}
+    has_new_parents = stored.silver.exists and stored.parents != stored.state.parents
+    if has_new_parents or stored.reshaped or stored.has_older_shape:
         due.add(None)
     return _Work(due - blocks.keys(), blocks.keys(), delivered=loads)
 

@@ -35,11 +35,10 @@ def _load_waiting(context: dg.OpExecutionContext) -> None:
         also = _date(context.run.tags.get(ALSO_DATE_TAG), ALSO_DATE_TAG)
         actions.load(loader, loader.graph.ours, full_refresh=loader.run.full_refresh)
         if also and loader.run.project.has_partition(also):
-            done = (each for each in loader.done if each.load_date == also)
-            loaded = {report.asset for each in done for report in each.reports}
+            loaded = {each.asset for each in loader.done.results if each.load_date == also}
             if rest := [table for table in loader.run.project.tables if table.asset not in loaded]:
                 loader.load({also: loader.graph.downstream(rest)})
-        if not loader.done:
+        if not loader.done.dates:
             context.log.info("Nothing is waiting.")
 
 

@@ -13,12 +13,12 @@ from medallion_assets.operations.quarantine.fix import Fix, file_corrections
 from medallion_assets.operations.quarantine.movement import Movement, movement
 from medallion_assets.operations.waiting import find_waiting
 from medallion_assets.orchestration.graph import Keys
-from medallion_assets.orchestration.loader import LoadedDate, Loader
+from medallion_assets.orchestration.loader import Done, Loader
 
 
 @dataclass(frozen=True)
 class Rejudged:
-    dates: list[LoadedDate]
+    done: Done
     movement: Movement
     fix: Fix = field(default_factory=lambda: Fix([], 0))
 
@@ -43,7 +43,7 @@ def replay(table: Silver, loader: Loader) -> Rejudged:
     return Rejudged(loader.done, movement(stored.quarantine, run.lakehouse.open(table.quarantine)))
 
 
-def forget(withdrawal: Withdrawal, loader: Loader) -> list[LoadedDate]:
+def forget(withdrawal: Withdrawal, loader: Loader) -> Done:
     validate(loader.run.project.below(withdrawal.deliveries), loader.run)
     withdraw(withdrawal, loader.run)
     loader.catch_up(loader.graph.downstream(withdrawal.deliveries), withdrawing=True)
@@ -52,14 +52,14 @@ def forget(withdrawal: Withdrawal, loader: Loader) -> list[LoadedDate]:
 
 def load(
     loader: Loader, keys: Keys, *, load_date: date | None = None, full_refresh: bool = False
-) -> list[LoadedDate]:
+) -> Done:
     """What `medallion run` does. A full refresh rebuilds every load date in the load of one."""
     loader.run = run = replace(loader.run, full_refresh=False)
     if full_refresh:
         tables = with_upstream(loader.graph.tables_among(keys))
         day = load_date or find_waiting(tables, run).newest or run.project.today()
-        [rebuilt] = loader.load({day: keys}, full_refresh=True)
-        if rebuilt.succeeded:  # a bad file of another date shows only in a load of that date
+        loader.load({day: keys}, full_refresh=True)
+        if not loader.done.problems:  # a bad file of another date shows only in a load of that date
             loader.catch_up(keys)
     elif load_date:
         loader.load({load_date: keys}, backfill=False)

@@ -26,15 +26,15 @@ class Alerts:
     def __init__(self) -> None:
         self._senders: dict[str, outbox.Sender] = {}
 
-    def send(self, reports: Iterable[LoadResult], run: Run, warn: Callable[[str], None]) -> None:
+    def send(self, loads: Iterable[LoadResult], run: Run, warn: Callable[[str], None]) -> None:
         if not os.environ.get(_WEBHOOK):
             return
         severity = (os.environ.get("MEDALLION_ALERT_ON") or "error").lower()
         if severity not in _OUTCOMES:
             warn('MEDALLION_ALERT_ON is "error" or "warn". Alerting on errors.')
-        for report in reports:
+        for load in loads:
             with _only_warning(warn):
-                _keep_new(report, _OUTCOMES.get(severity, _OUTCOMES["error"]), run)
+                _keep_new(load, _OUTCOMES.get(severity, _OUTCOMES["error"]), run)
         self.send_pending(run, warn)
 
     def are_pending(self, run: Run) -> bool:
@@ -61,50 +61,52 @@ def _only_warning(warn: Callable[[str], None]) -> Iterator[None]:
         warn(f"An alert was not sent ({cause}). Check {_WEBHOOK}, and the lakehouse's disk.")
 
 
-def _keep_new(report: LoadResult, outcomes: set[Outcome], run: Run) -> None:
+def _keep_new(load: LoadResult, outcomes: set[Outcome], run: Run) -> None:
     """A failure is new unless the last load of that date had the same counts, or the same error."""
-    if report.held_back_by:  # the table above it has had its alert
+    if load.held_back_by:  # the table above it has had its alert
         return
-    root, folder = run.lakehouse.root, f"{private_folder(report.asset)}/alerts"
-    path = f"{folder}/{report.load_date}.json"
-    with run.lakehouse.lock(f"{report.asset}/alerts"):
+    root, folder = run.lakehouse.root, f"{private_folder(load.asset)}/alerts"
+    path = f"{folder}/{load.load_date}.json"
+    with run.lakehouse.lock(f"{load.asset}/alerts"):
         sent: dict[str, object] = {}
         with suppress(FileNotFoundError, ValueError):  # damage costs a repeated alert, no more
             sent = json.loads(root.read(path))
-        judged = {_ERROR, *(result.check.name for result in report.results)}
+        judged = {_ERROR, *(result.check.name for result in load.results)}
         now = {name: mark for name, mark in sent.items() if name not in judged}
-        broken = {each.check.name: each for each in report.results if each.outcome in outcomes}
+        broken = {each.check.name: each for each in load.results if each.outcome in outcomes}
         now |= {name: [each.failed, each.total] for name, each in broken.items()}
-        if report.error and not report.results:
-            now[_ERROR] = fingerprint(report.error)
-        if new := [name for name in now if now[name] != sent.get(name)]:
-            table = next(each for each in run.project.tables if each.asset == report.asset)
+        if load.error and not load.results:
+            now[_ERROR] = fingerprint(load.error)
+        of_table = {_ERROR, *(name for name in broken if broken[name].check.of_whole_table)}
+        untold = now.keys() - of_table if load.repeats else now.keys()
+        if new := [name for name in now if name in untold and now[name] != sent.get(name)]:
+            table = next(each for each in run.project.tables if each.asset == load.asset)
             own = find_health(replace(run, engine_free=True, full_refresh=False), [table])
             for name in new:
-                message = _message(report, broken.get(name), own.tables[table], run.id)
+                message = _message(load, broken.get(name), own.tables[table], run.id)
                 outbox.keep(message, run.lakehouse)
         if now != sent:
             root.write(path, json.dumps(now).encode())
 
 
 def _message(
-    report: LoadResult, result: CheckResult | None, health: TableHealth, run_id: str
+    load: LoadResult, result: CheckResult | None, health: TableHealth, run_id: str
 ) -> dict[str, object]:
     """With no `result`, it is of an error, whose text may quote a row and so stays in the run."""
     dagster = os.environ.get("MEDALLION_DAGSTER_URL") or "http://127.0.0.1:3000"
     link = f"{dagster.rstrip('/')}/runs/{quote(run_id)}"
     outcome = result.outcome if result else Outcome.FAILED
     held = [table.asset for table in health.holds_back]
-    text = f"{report.asset} {outcome} on {report.load_date}. "
+    text = f"{load.asset} {outcome} on {load.load_date}. "
     text += f"{result.summary}." if result else "An error stopped the load."
     text += f" Held back: {', '.join(held)}." if held else ""
     counts = ("total", "passed", "failed", "dropped")
     return {
         # Slack reads <...> as a link or a mention unless it is escaped.
         "text": f"{escape(text, quote=False)} <{link}|Open the run>",
-        "table": report.asset,
-        "load_date": report.load_date.isoformat(),
-        "state": health.load_dates.get(report.load_date, health.state),
+        "table": load.asset,
+        "load_date": load.load_date.isoformat(),
+        "state": health.load_dates.get(load.load_date, health.state),
         "holds_back": held,
         "rule": result and result.check.name,
         "outcome": outcome,

@@ -108,6 +108,12 @@ def unmet_attempts(instance: dg.DagsterInstance, key: dg.AssetKey) -> dict[str, 
     return {partition: run_id for partition, (run_id, _) in found.items()}
 
 
+def set_partition_metadata(context: dg.OpExecutionContext, of: dg.AssetMaterialization) -> None:
+    """For the materialisation that the op is about to yield."""
+    step = context.get_step_execution_context()
+    step.add_asset_metadata(of.metadata, asset_key=of.asset_key, partition_key=of.partition)
+
+
 def announce_attempt(context: dg.OpExecutionContext, key: dg.AssetKey, partition: str) -> None:
     """The partition shows as running until it is materialised, and as failed if it never is."""
     planned = AssetMaterializationPlannedData(key, partition=partition)

@@ -1,4 +1,4 @@
-"""Jobs over the declared tables. Each run loads one date."""
+"""Jobs over the declared tables. A run loads one date, or those of a backfill."""
 
 from typing import Any
 

@@ -1,6 +1,7 @@
-"""Loads any number of dates inside one Dagster run: for commands, and jobs with no partition."""
+"""Loads any number of dates inside one Dagster run, a table at a time."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -8,6 +9,7 @@ from typing import Any, Self
 
 import dagster as dg
 
+from medallion_assets.declarations import wording
 from medallion_assets.declarations.project import with_upstream
 from medallion_assets.declarations.results import LoadResult
 from medallion_assets.declarations.tables import Bronze, Gold, Table
@@ -19,8 +21,8 @@ from medallion_assets.orchestration.graph import Graph, Keys
 from medallion_assets.orchestration.recording import (
     attempt_files_check,
     attempt_load,
-    log_reports,
-    log_results,
+    log_checks,
+    log_loads,
 )
 from medallion_assets.orchestration.restating import restate
 from medallion_assets.orchestration.runtime import (
@@ -38,34 +40,47 @@ from medallion_assets.orchestration.runtime import (
 )
 
 
-@dataclass(frozen=True)
-class LoadedDate:
-    """`users_errors` are those of the user's own assets and checks."""
+@dataclass
+class Done:
+    """What a run's loads came to. `users_errors` are those of the user's own assets and checks."""
 
-    load_date: date
-    reports: list[LoadResult] = field(default_factory=list)
-    users_errors: list[str] = field(default_factory=list)
+    dates: set[date] = field(default_factory=set)
+    users_errors: defaultdict[date, list[str]] = field(default_factory=lambda: defaultdict(list))
+    _latest: dict[tuple[str, date, bool], LoadResult] = field(default_factory=dict)
 
     @property
-    def succeeded(self) -> bool:
-        return not self.users_errors and not any(report.error for report in self.reports)
+    def results(self) -> list[LoadResult]:
+        """Each load once, as it was last judged. A bronze load and its files check count apart."""
+        return list(self._latest.values())
+
+    @property
+    def problems(self) -> list[str]:
+        errors = [f"{r.asset} on {r.load_date}: {r.error}" for r in self.results if r.error]
+        return errors + [error for each in self.users_errors.values() for error in each]
+
+    def add(self, table: Table, results: Collection[LoadResult]) -> None:
+        for each in sorted(results, key=lambda each: each.load_date):
+            is_files_check = isinstance(table, Bronze) and bool(each.results)
+            self._latest[each.asset, each.load_date, is_files_check] = each
+            for day, shift in () if each.error else each.shifts.items():
+                if earlier := self._latest.get(place := (each.asset, day, False)):
+                    self._latest[place] = replace(earlier, counts=earlier.counts + shift)
 
 
 class Progress:
     """Hears of a loader's work as it goes. All of it is in the run's log too."""
 
     @contextmanager
-    def loading(self, loaded: LoadedDate, number: int, of: int) -> Iterator[None]:
-        yield
+    def loading(self, table: Table, days: Collection[date]) -> Iterator[Callable[[int], None]]:
+        """Yields a function that is told how many of the dates are done."""
+        yield lambda done: None
 
-    def table_done(self, table: Table) -> None: ...
+    def loaded(self, table: Table, days: Collection[date], failed: Collection[date]) -> None: ...
 
     def warn(self, text: str) -> None: ...
 
 
 class Loader:
-    """`done` holds the dates that it has loaded, in order."""
-
     def __init__(self, context: dg.OpExecutionContext, graph: Graph, progress: Progress) -> None:
         self._context = context
         self._progress = progress
@@ -74,7 +89,7 @@ class Loader:
         self._warned: set[str] = set()
         self.graph = graph
         self.run = replace(self._runtime.run_of(context.run), backfill=True)
-        self.done: list[LoadedDate] = []
+        self.done = Done()
 
     @classmethod
     @contextmanager
@@ -89,82 +104,84 @@ class Loader:
             loader.conclude()
 
     def catch_up(self, keys: Keys, **options: Any) -> None:
-        """Each waiting date, oldest first, for the tables that have work and those below."""
-        tables, today = self.graph.tables_among(keys), self.run.project.today()
+        """All waiting dates, for the tables that have work and those below."""
+        tables, project = self.graph.tables_among(keys), self.run.project
         waiting = find_waiting(tables, self.run)
         self._touched.update(tables)
-        busy = {table for day, found in waiting.dates.items() if day <= today for table in found}
+        work: defaultdict[date, Keys] = defaultdict(set)
         for table in tables:
-            if isinstance(table, Gold) and table not in busy and waiting.loaded[table]:
+            due = {day for day, found in waiting.dates.items() if table in found}
+            if any(map(project.has_partition, due)):
+                below = self.graph.downstream([table]) & keys
+                for day in filter(project.has_partition, due | waiting.unloaded[table]):
+                    work[day] |= below
+            elif isinstance(table, Gold) and waiting.loaded[table]:
                 mark_logic(table, self.run)
-        days = sorted(day for day in waiting.dates if day <= today)
-        work = {day: self.graph.downstream(waiting.dates[day]) & keys for day in days}
-        if failed := [each for each in self.load(work, **options)[:-1] if not each.succeeded]:
-            still = find_waiting(tables, self.run).dates
-            mended = (each.load_date for each in failed if _is_mended(each, still))
-            self.load({day: work[day] for day in mended}, **options)
+        self.load(work, **options)
 
-    def load(self, work: Mapping[date, Keys], **options: Any) -> list[LoadedDate]:
-        """`options` are those of a `Run`. A mistake in a declaration stops all before any write."""
-        validate(self.graph.tables_among(set().union(*work.values())), self.run)
-        dates = [LoadedDate(day) for day in work]
-        for number, loaded in enumerate(dates, start=1):
-            self._context.log.info(f"Loading {loaded.load_date}, {number} of {len(dates)}.")
-            with self._progress.loading(loaded, number, len(dates)):
-                self._load_date(loaded, work[loaded.load_date], options)
-            self.done.append(loaded)
-        return dates
+    def load(self, work: Mapping[date, Keys], **options: Any) -> None:
+        """`options` are those of a `Run`. A mistake in a declaration stops all before any write.
+
+        A date on which a table fails is passed over by the tables below it.
+        """
+        tables = self.graph.tables_among(set().union(*work.values()))
+        validate(tables, self.run)
+        self.done.dates.update(work)
+        stopped: defaultdict[Table, set[date]] = defaultdict(set)
+        for table in with_upstream(tables):
+            dates = {day for day, keys in work.items() if not keys.isdisjoint(keys_of([table]))}
+            stopped[table].update(*(stopped[each] for each in table.upstream))
+            if going := dates - stopped[table]:
+                stopped[table] |= self._load(table, going, options)
+            if work and not self._users_checks_pass(table, dates - stopped[table], max(work)):
+                stopped[table].update(work)
+        for day, keys in sorted(work.items()):
+            failed = [table for table in stopped if day in stopped[table]]
+            theirs = keys - self.graph.ours - (self.graph.downstream(failed) if failed else set())
+            self._run_users_own(day, assets=theirs, checks=self.graph.users_checks(theirs))
 
     def conclude(self) -> None:
         """Leaves Dagster showing how the tables stand, and fails the op if a load has failed."""
         tables = [table for table in self.run.project.tables if table in self._touched]
-        if not self.done:
+        if not self.done.dates:
             self._runtime.alerts.send_pending(self.run, self._warn)
-        restate(tables, self.run, self._context, if_in_doubt=bool(self.done))
-        if problems := problems_of(self.done):
-            failed = {report.asset for report in latest_reports(self.done) if report.error}
+        restate(tables, self.run, self._context, if_in_doubt=bool(self.done.dates))
+        if problems := self.done.problems:
+            failed = {each.asset for each in self.done.results if each.error}
             stopped = [table for table in tables if table.asset in failed]
             raise failure(with_ways_out("\n\n".join(problems), stopped, self.run))
 
-    def _load_date(self, loaded: LoadedDate, keys: Keys, options: Mapping[str, Any]) -> None:
-        tables = self.graph.tables_among(keys)
-        above = (each for each in with_upstream(tables) if each not in tables)
-        stopped = set(self.run.project.below([t for t in above if self._is_vetoed(t, loaded)]))
-        for table in tables:
-            self._touched.add(table)
-            internals.announce_attempt(self._context, asset_key(table.asset), str(loaded.load_date))
-            if not stopped.isdisjoint(table.upstream) or not self._load(table, loaded, options):
-                stopped.add(table)
-            self._progress.table_done(table)
-        theirs = keys - self.graph.ours - (self.graph.downstream(stopped) if stopped else set())
-        self._run_users_own(loaded, assets=theirs, checks=self.graph.users_checks(theirs))
+    def _load(self, table: Table, dates: Set[date], options: Mapping[str, Any]) -> set[date]:
+        """Returns the dates on which the tables below may not go on."""
+        run, context = replace(self.run, **options), self._context
+        self._touched.add(table)
+        context.log.info(f"Loading {table.asset} on {wording.dates(dates)}.")
+        internals.announce_attempt(context, asset_key(table.asset), str(max(dates)))
+        with self._progress.loading(table, dates) as on_progress:
+            results = attempt_load(table, dates, run, on_progress)
+            log_loads(table, results, context, run)
+            failed = {each.load_date for each in results if each.error} & dates
+            if isinstance(table, Bronze):
+                results += (checked := attempt_files_check(table, dates - failed, run))
+                log_checks(table, checked, context)
+        self._progress.loaded(table, dates, {each.load_date for each in results if each.error})
+        if any(each.used_consent and not each.error for each in results):
+            self.run = self.run.after_loss_in(table)
+        self.done.add(table, results)
+        self._runtime.alerts.send(results, run, self._warn)
+        return failed
 
-    def _load(self, table: Table, loaded: LoadedDate, options: Mapping[str, Any]) -> bool:
-        """Whether the tables below may go on."""
-        run, day = replace(self.run, **options), loaded.load_date
-        reports = attempt_load(table, day, run)
-        log_reports(table, reports, self._context, run)
-        published = not reports[0].error
-        if published and isinstance(table, Bronze):
-            reports.append(attempt_files_check(table, day, run))
-            log_results(table, reports[-1], self._context)
-        if any(report.used_consent and not report.error for report in reports):
-            left = self.run.accepted_losses - {table.asset, table.name}
-            self.run = replace(self.run, accepted_losses=left)
-        loaded.reports.extend(reports)
-        self._runtime.alerts.send(reports, run, self._warn)
+    def _users_checks_pass(self, table: Table, loaded: Set[date], last: date) -> bool:
+        """They run on each date that was `loaded`. A blocking one runs again until it passes."""
         checks = self.graph.users_checks(keys_of([table]))
-        return published and self._run_users_own(loaded, checks=checks)
-
-    def _is_vetoed(self, table: Table, loaded: LoadedDate) -> bool:
-        """A blocking check of the user's stops the tables below until it passes."""
-        checks = list(filter(self.graph.is_blocking, self.graph.users_checks(keys_of([table]))))
-        unsettled = checks and set(checks) - internals.have_passed(self._context.instance, checks)
-        return not self._run_users_own(loaded, checks=unsettled)
+        if not loaded and (blocking := list(filter(self.graph.is_blocking, checks))):
+            unsettled = set(blocking) - internals.have_passed(self._context.instance, blocking)
+            return self._run_users_own(last, checks=unsettled)
+        return all(self._run_users_own(day, checks=checks) for day in sorted(loaded))
 
     def _run_users_own(
         self,
-        loaded: LoadedDate,
+        day: date,
         *,
         assets: Collection[dg.AssetKey] = (),
         checks: Collection[dg.AssetCheckKey] = (),
@@ -172,11 +189,11 @@ class Loader:
         """Only Dagster can execute these, so they get a run of their own."""
         if not assets and not checks:
             return True
-        tags = {PARTITION_TAG: str(loaded.load_date), PARENT_RUN_TAG: self.run.id}
+        tags = {PARTITION_TAG: str(day), PARENT_RUN_TAG: self.run.id}
         result = internals.job_of(self.graph.repository, assets, checks).execute_in_process(
             QUIET, instance=self._context.instance, tags=tags, raise_on_error=False
         )
-        loaded.users_errors.extend(errors_of(result))
+        self.done.users_errors[day].extend(errors_of(result))
         return result.success
 
     def _warn(self, text: str) -> None:
@@ -184,36 +201,3 @@ class Loader:
             self._warned.add(text)
             self._context.log.warning(text)
             self._progress.warn(text)
-
-
-def _is_mended(failed: LoadedDate, waiting: Mapping[date, Collection[Table]]) -> bool:
-    """A later date has removed what stopped this one, so the tables that it skipped can load."""
-    stopped = {report.asset for report in failed.reports if report.error}
-    return bool(stopped) and not any(
-        table.asset in stopped and (day == failed.load_date or isinstance(table, Gold))
-        for day, tables in waiting.items()
-        for table in tables
-    )
-
-
-def latest_reports(dates: Iterable[LoadedDate]) -> list[LoadResult]:
-    """Each load once, as it was last judged. A bronze load and its files check count apart."""
-    latest: dict[tuple[str, date, bool], LoadResult] = {}
-    for report in (report for loaded in dates for report in loaded.reports):
-        is_files_check = report.asset.startswith("bronze/") and bool(report.results)
-        latest[report.asset, report.load_date, is_files_check] = report
-        for day, shift in () if report.error else report.shifts.items():
-            if earlier := latest.get((report.asset, day, False)):
-                latest[report.asset, day, False] = replace(earlier, counts=earlier.counts + shift)
-    return list(latest.values())
-
-
-def users_errors(dates: Iterable[LoadedDate]) -> dict[date, list[str]]:
-    """Of the last time that each date was loaded."""
-    return {loaded.load_date: loaded.users_errors for loaded in dates}
-
-
-def problems_of(dates: Collection[LoadedDate]) -> list[str]:
-    """What went wrong in the last load of each table and date."""
-    errors = [f"{r.asset} on {r.load_date}: {r.error}" for r in latest_reports(dates) if r.error]
-    return errors + [error for each in users_errors(dates).values() for error in each]

@@ -25,21 +25,19 @@ class Materializations:
         self._run = run
         self._opened: dict[str, tuple[StoredTable, dict[str, Any]]] = {}
 
-    def of_report(self, report: LoadResult) -> Iterator[dg.AssetMaterialization]:
+    def of_load(self, load: LoadResult) -> Iterator[dg.AssetMaterialization]:
         """A blocked silver load writes only its quarantine."""
         table = self._table
-        if not report.error:
-            displaced = sum(max(shift.superseded, 0) for shift in report.shifts.values())
+        if not load.error:
+            displaced = sum(max(shift.superseded, 0) for shift in load.shifts.values())
             remarks = {
                 "superseded_on_other_dates": displaced,
-                "dates_under_older_rules": len(report.outdated),
+                "dates_under_older_rules": len(load.outdated),
             }
-            counts = asdict(report.counts) | {name: n for name, n in remarks.items() if n}
-            yield self.of(table.asset, report.load_date, **counts)
-        if table.quarantine and (
-            not report.error or (isinstance(table, Silver) and report.results)
-        ):
-            yield self.of(table.quarantine, report.load_date)
+            counts = asdict(load.counts) | {name: n for name, n in remarks.items() if n}
+            yield self.of(table.asset, load.load_date, **counts)
+        if table.quarantine and (not load.error or (isinstance(table, Silver) and load.results)):
+            yield self.of(table.quarantine, load.load_date)
 
     def of(self, asset: str, day: date, **counts: int) -> dg.AssetMaterialization:
         if asset not in self._opened:

@@ -114,7 +114,7 @@ def _of_table(
     days = {*own.load_dates, *(day for each in checks for day in each.by_date)}
     days |= set(map(date.fromisoformat, attempted | {day for _, day in shown.checks}))
     stands = own.rows is not None and own.state != State.NOT_LOADED
-    if isinstance(table, Gold) and (own.problems or own.held_back_by):
+    if isinstance(table, Gold) and (own.problems or (own.held_back_by and not table.per_load)):
         stands = False
     for day in sorted(
         day for day in days if run.project.has_partition(day) and str(day) not in busy

@@ -31,7 +31,8 @@ CATCH_UP_TAG = "medallion/catch_up"
 ACCEPT_LOSS_TAG = "medallion/accept_loss"
 FULL_REFRESH_TAG = "medallion/full_refresh"
 SETTLED_BEFORE_TAG = "medallion/settled_before"
-_DAGSTER_BACKFILL_TAG = "dagster/backfill"
+_RANGE_TAGS = ("dagster/asset_partition_range_start", "dagster/asset_partition_range_end")
+_BACKFILL_TAGS = {CATCH_UP_TAG, "dagster/backfill"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Runtime:
         return Run(
             self.project,
             id=run.run_id,
-            backfill=CATCH_UP_TAG in run.tags or _DAGSTER_BACKFILL_TAG in run.tags,
+            backfill=not _BACKFILL_TAGS.isdisjoint(run.tags) or len(load_dates_of(run)) > 1,
             settled_before=float(run.tags.get(SETTLED_BEFORE_TAG, "inf")),
             full_refresh=run.tags.get(FULL_REFRESH_TAG, "").lower() == "true",
             accepted_losses=frozenset(run.tags.get(ACCEPT_LOSS_TAG, "").replace(",", " ").split()),
@@ -92,9 +93,11 @@ def history_mark(instance: dg.DagsterInstance, keys: Sequence[dg.AssetKey]) -> s
     return fingerprint(loads) if loads else ""
 
 
-def load_date_of(run: dg.DagsterRun) -> date | None:
-    partition = run.tags.get(PARTITION_TAG)
-    return date.fromisoformat(partition) if partition else None
+def load_dates_of(run: dg.DagsterRun) -> list[date]:
+    """Its partition, or each of its range."""
+    ends = (run.tags.get(tag) or run.tags.get(PARTITION_TAG) for tag in _RANGE_TAGS)
+    days = [date.fromisoformat(end).toordinal() for end in ends if end]
+    return list(map(date.fromordinal, range(days[0], days[-1] + 1))) if days else []
 
 
 def with_ways_out(error: str, tables: Collection[Table], run: Run) -> str:

@@ -9,20 +9,19 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, DataType, DateType, MapType, StructType, TimestampNTZType
 
 from medallion_assets.declarations import names
-from medallion_assets.declarations.tables import Gold, Silver
+from medallion_assets.declarations.tables import Gold
 from medallion_assets.errors import DeclarationError
 from medallion_assets.quality.frames import col
+from medallion_assets.quality.silver_rows import PLACE
 
-_OUR_COLUMNS = (names.LOAD_DATE, names.ROW_ID, names.QUALITY_STATUS, names.WARNINGS)
+_OUR_COLUMNS = (names.LOAD_DATE, names.ROW_ID, *PLACE, names.QUALITY_STATUS, names.WARNINGS)
 _NAME_THEM = "It may be a sensitive value: give a pivot the list of its values."
 
 
 def compute(table: Gold, inputs: Sequence[DataFrame]) -> DataFrame:
     """Only the first input keeps `load_date` and our own columns, so that joins do not collide."""
     others = (
-        frame.drop(
-            *_OUR_COLUMNS, each.processed_at if isinstance(each, Silver) else names.PROCESSED_AT
-        )
+        frame.drop(*_OUR_COLUMNS, getattr(each, "processed_at", names.PROCESSED_AT))
         for each, frame in zip(table.inputs[1:], inputs[1:], strict=True)
     )
     result = table.function(inputs[0], *others)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from medallion_assets.declarations import names
@@ -17,7 +17,22 @@ from medallion_assets.quality.references import rooted_keys
 from medallion_assets.quality.transform import value_columns
 from medallion_assets.quality.visibility import EVERYTHING, Visibility
 
-_PLACE = (names.SOURCE_FILE, names.SOURCE_ROW)
+PLACE = (names.SOURCE_FILE, names.SOURCE_ROW)
+PASS, WARN, FAIL = "PASS", "WARN", "FAIL"
+CARRIED = {
+    names.SOURCE_FILE: "string",
+    names.SOURCE_ROW: "bigint",
+    names.DELIVERY: "bigint",
+    names.RAW_TEXT: "string",
+    names.LOAD_DATE: "date",
+}
+
+
+def no_arrivals(table: Silver, spark: SparkSession) -> DataFrame:
+    texts = [*(column.name for column in table.columns), names.FAULT, names.ROW_ID]
+    types = dict.fromkeys(texts, "string") | CARRIED
+    nulls = (F.lit(None).cast(type_).alias(name) for name, type_ in types.items())
+    return spark.range(0).select(*nulls, F.lit(False).alias(names.DISCARDED))
 
 
 def judge_rows(
@@ -53,7 +68,7 @@ def judge_rows(
         *map(col, value_columns(rows)),
         names.ROW_ID,
         F.lit(now).alias(table.processed_at),
-        *_PLACE,
+        *PLACE,
         names.DELIVERY,
         names.RULES,
         REJECTED,
@@ -76,50 +91,31 @@ def self_references(table: Silver) -> list[Rule]:
 
 
 def values_of(frame: DataFrame) -> list[str]:
-    """The user's columns of judged, reserved or published rows: those before `_row_id`."""
+    """The user's columns of judged or stored rows: those before `_row_id`."""
     return frame.columns[: frame.columns.index(names.ROW_ID)]
 
 
-def place_columns(table: Silver) -> tuple[str, ...]:
-    """What orders the rows of a load date. Where a file's versions all count, so does theirs."""
-    versioned = table.mode == "accumulate"
-    return (names.SOURCE_FILE, names.DELIVERY, names.SOURCE_ROW) if versioned else _PLACE
+def added_columns(table: Silver) -> tuple[str, ...]:
+    """Those that follow the user's in a stored row."""
+    verdict = (names.QUALITY_STATUS, names.WARNINGS)
+    return (names.ROW_ID, *PLACE, table.processed_at, *verdict, names.LOAD_DATE)
 
 
-def as_reserved(judged: DataFrame, table: Silver) -> DataFrame:
-    unneeded = {names.DELIVERY, names.REASON, ARRIVED, names.MISTYPED}.difference(
-        place_columns(table)
-    )
-    return judged.drop(*unneeded)
+def as_stored(judged: DataFrame, table: Silver) -> DataFrame:
+    """The one shape of a typed row, in silver and in its reserve."""
+    stored = judged.withColumns(status_columns())
+    return stored.select(*map(col, (*values_of(judged), *added_columns(table))))
 
 
-def status_columns() -> list[Column]:
-    status = F.when(F.size(names.RULES) > 0, "WARN").otherwise("PASS")
-    return [status.alias(names.QUALITY_STATUS), col(names.RULES).alias(names.WARNINGS)]
+def status_columns() -> dict[str, Column]:
+    """A rejected row, which only the reserve holds, lists all that it broke as its warnings."""
+    status = F.when(col(REJECTED), FAIL).when(F.size(names.RULES) > 0, WARN).otherwise(PASS)
+    return {names.QUALITY_STATUS: status, names.WARNINGS: col(names.RULES)}
 
 
-def as_published(reserved: DataFrame, table: Silver) -> DataFrame:
-    return reserved.select(
-        *map(col, values_of(reserved)),
-        names.ROW_ID,
-        col(table.processed_at),
-        *status_columns(),
-        names.LOAD_DATE,
-    )
-
-
-def published_as_reserved(published: DataFrame, table: Silver) -> DataFrame:
-    """Silver does not store a row's place, which is NULL here."""
-    return published.select(
-        *map(col, values_of(published)),
-        names.ROW_ID,
-        col(table.processed_at),
-        F.lit(None).cast("string").alias(names.SOURCE_FILE),
-        *(F.lit(None).cast("bigint").alias(name) for name in place_columns(table)[:0:-1]),
-        col(names.WARNINGS).alias(names.RULES),
-        F.lit(False).alias(REJECTED),
-        names.LOAD_DATE,
-    )
+def is_good() -> Column:
+    """Of a stored row."""
+    return col(names.QUALITY_STATUS) != FAIL
 
 
 def as_quarantined(judged: DataFrame, table: Silver, versions: str) -> DataFrame:
@@ -128,7 +124,7 @@ def as_quarantined(judged: DataFrame, table: Silver, versions: str) -> DataFrame
     return judged.where(col(REJECTED)).select(
         *values,
         names.ROW_ID,
-        *_PLACE,
+        *PLACE,
         names.RULES,
         names.REASON,
         raw_text,

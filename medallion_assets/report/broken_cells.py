@@ -2,8 +2,8 @@
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
-from medallion_assets.loads.rule_columns import rule_columns
 from medallion_assets.loads.run import Run
+from medallion_assets.loads.sensitive.rule_columns import rule_columns
 from medallion_assets.report.sampling import Row
 from medallion_assets.report.subject import Subject
 

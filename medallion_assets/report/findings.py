@@ -52,7 +52,7 @@ def _of_problem(own: TableHealth, problem: Problem) -> Finding:
         held.insert(0, f"its own rows of {dates(behind)}")
     if held:
         details.append(f"Held back until it is mended: {', '.join(held)}.")
-    when = f"is blocked on {problem.load_date}" if problem.load_date else "cannot load"
+    when = f"is blocked on {problem.when}" if problem.load_date else "cannot load"
     return Finding("Blocked", f"{asset} {when}", details, problem.ways, grave=True)
 
 

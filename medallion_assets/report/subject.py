@@ -8,7 +8,7 @@ from medallion_assets.declarations.tables import Gold, Silver
 from medallion_assets.loads.blocks import Blocks
 from medallion_assets.loads.run import Run
 from medallion_assets.loads.sensitive import touches_sensitive
-from medallion_assets.loads.silver.state import Load, SilverState
+from medallion_assets.loads.state import Load, SilverState
 from medallion_assets.report.open_rows import OpenRows, count_gold, count_silver
 from medallion_assets.sources.ledger import Ledger
 

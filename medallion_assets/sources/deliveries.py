@@ -80,6 +80,16 @@ class Feed:
             or (unheaded and delivery.rows == delivery.malformed)
         )
 
+    def lying(self, day: date) -> tuple[str, ...]:
+        return self.ledger.lying.get(day, ()) if self.table.mode == "snapshot" else ()
+
+    def known(self, ids: Iterable[int]) -> list[Delivery]:
+        """Without those that have been forgotten."""
+        return [self.ledger.by_id[each] for each in ids if each in self.ledger.by_id]
+
+    def unusable(self, ids: Iterable[int]) -> tuple[int, ...]:
+        return tuple(each.id for each in self.known(ids) if self.problem(each))
+
     def select(self, admitted: Collection[int], lying: Mapping[date, Sequence[str]]) -> Selection:
         """What counts among the `admitted` deliveries. `lying` is the admitted part of that."""
         void = {i for ids in self._put_back if all(i in admitted for i in ids) for i in ids[1:]}

@@ -6,6 +6,7 @@ Both are given to `mapInArrow` over a range of task numbers, each of which picks
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from datetime import date
 from functools import partial
 from typing import Self, TypeVar
 
@@ -46,6 +47,7 @@ class Reading:
 
     entry: Entry
     delivery: int
+    load_date: date
     digest: str
     layout: Layout
     columns: tuple[str, ...]
@@ -74,6 +76,7 @@ def row_schema(columns: Iterable[str]) -> pa.Schema:
             names.DELIVERY: pa.int64(),
             names.FAULT: pa.string(),
             names.RAW_TEXT: pa.string(),
+            names.LOAD_DATE: pa.date32(),
         }
     )
 
@@ -146,6 +149,7 @@ def _as_batch(rows: Rows, reading: Reading, schema: pa.Schema) -> pa.RecordBatch
         names.DELIVERY: pa.repeat(pa.scalar(reading.delivery, pa.int64()), count),
         names.FAULT: rows.faults,
         names.RAW_TEXT: rows.raw_text,
+        names.LOAD_DATE: pa.repeat(pa.scalar(reading.load_date, pa.date32()), count),
     }
     absent = pa.nulls(count, pa.string())
     columns = (arrays.get(name) for name in schema.names)

@@ -14,8 +14,10 @@ from medallion_assets.declarations.project import Project
 from medallion_assets.declarations.tables import ReadOptions
 from medallion_assets.engine.session import EMBEDDED
 from medallion_assets.errors import LoadError
+from medallion_assets.lakehouse.staging import Stage
 from medallion_assets.lakehouse.stored_table import StoredTable
 from medallion_assets.loads.bronze.load import load_bronze
+from medallion_assets.loads.plan import Request
 from medallion_assets.loads.run import Run
 from medallion_assets.settings import Settings
 from medallion_assets.sources.ledger import Ledger
@@ -44,7 +46,7 @@ def in_bronze(file: Path, options: ReadOptions) -> Iterator[StoredTable]:
         table = replace(bronze("file", files="*"), options=options)
         run = Run(Project.of([table], start=_ANY_DAY), settings)
         with run.lakehouse.explained():
-            load_bronze(table, _ANY_DAY, run)
+            load_bronze(table, Request([_ANY_DAY]), Stage(run.lakehouse, "read"), run)
             stored = run.lakehouse.open(table.asset)
             _require_rows(file, Ledger.of(stored))
             yield stored

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from medallion_assets.cli.init import write_starter
-from medallion_assets.loads.bronze.load import load_bronze
+from medallion_assets.loads.load import load
 
 
 @pytest.fixture
@@ -28,6 +28,6 @@ def loaded(lake, starter, medallion, tmp_path_factory):
         return starter
     shutil.copytree(kept, lake.lakehouse)
     raw = runpy.run_path("pipeline.py")["raw_orders"]
-    for day in (1, 2):  # so that bronze knows these copies of its files, and none waits
-        load_bronze(raw, date(2024, 11, day), lake.run_of(raw))
+    # So that bronze knows these copies of its files, and none waits.
+    load(raw, [date(2024, 11, 1), date(2024, 11, 2)], lake.run_of(raw))
     return starter

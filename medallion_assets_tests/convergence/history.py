@@ -163,7 +163,7 @@ class History(World):
     def _load(self, table, day, run):
         """Gives consent when it is asked for. Returns the error that remains."""
         before = stored(self.lake, table.asset)
-        error = load(table, day, run)[0].error
+        error = load(table, [day], run)[0].error
         asking = frozenset(re.findall(r"--accept-loss ([\w/]+)", error or ""))
         # A replay publishes the dates that are not at fault.
         if error and (asking or run.replay != table.asset):

@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 import medallion_assets as ma
 from medallion_assets.lakehouse.maintenance import maintain_table
 from medallion_assets.lakehouse.publish import append
-from medallion_assets.loads.gold.state import GoldState
+from medallion_assets.loads.state import GoldState
 from medallion_assets_tests.examples import items, total_of
 from medallion_assets_tests.lake import DAY_1
 

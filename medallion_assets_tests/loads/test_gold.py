@@ -52,7 +52,7 @@ def test_a_failed_gold_holds_back_the_gold_below_it(lake):
     lake.deliver("items/2025-01-02.csv", "id,amount", "2,6")
     reports = lake.attempt(DAY_2, below)
     assert reports.check("gold/total", "small").samples[0]["amount"] == "11"
-    [held_back] = load(below, DAY_2, lake.run_of(below))
+    [held_back] = load(below, [DAY_2], lake.run_of(below))
     assert "gold/total is blocked on 2025-01-02" in held_back.error
     assert lake.rows("gold/total", "amount") == lake.rows("gold/below", "amount") == [5]
 

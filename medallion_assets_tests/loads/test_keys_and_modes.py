@@ -2,7 +2,7 @@ import pytest
 
 import medallion_assets as ma
 from medallion_assets.declarations.results import Counts
-from medallion_assets.loads.silver import draft
+from medallion_assets.loads.silver import merge
 from medallion_assets_tests.examples import POSITIVE, items, total_of
 from medallion_assets_tests.lake import DAY_1, DAY_2, DAY_3
 
@@ -36,7 +36,7 @@ def test_an_old_load_never_undoes_a_newer_one_and_returns_when_that_is_rejected(
 
 
 def test_a_load_whose_keys_are_counted_in_turns(lake, monkeypatch):
-    monkeypatch.setattr(draft, "_KEYS_PER_TURN", 15)
+    monkeypatch.setattr(merge, "_KEYS_PER_TURN", 15)
     lake.deliver("items/2025-01-01.csv", "id,amount", *(f"{n % 20},{n}" for n in range(40)))
     lake.load(DAY_1, items(key="id"))
     assert lake.rows("silver/items", "amount") == list(range(20, 40))

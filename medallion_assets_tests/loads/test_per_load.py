@@ -6,10 +6,10 @@ from pyspark.sql import functions as F
 
 import medallion_assets as ma
 from medallion_assets.engine.plans.dates import date_use, is_row_by_row, traced
-from medallion_assets.loads.silver.arrivals import no_arrivals
 from medallion_assets.loads.validate import validate
 from medallion_assets.quality.parsing.inferred_formats import InferredFormats
 from medallion_assets.quality.parsing.parse_columns import parse_columns
+from medallion_assets.quality.silver_rows import no_arrivals
 from medallion_assets.quality.transform import transform
 from medallion_assets_tests.examples import items
 from medallion_assets_tests.lake import DAY_1, DAY_2, DAY_3

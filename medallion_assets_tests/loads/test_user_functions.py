@@ -3,9 +3,9 @@ from pyspark.sql import functions as F
 
 import medallion_assets as ma
 from medallion_assets.errors import DeclarationError
-from medallion_assets.loads.silver.arrivals import no_arrivals
 from medallion_assets.quality.parsing.inferred_formats import InferredFormats
 from medallion_assets.quality.parsing.parse_columns import parse_columns
+from medallion_assets.quality.silver_rows import no_arrivals
 from medallion_assets.quality.transform import reads_origin
 from medallion_assets_tests.lake import DAY_1
 

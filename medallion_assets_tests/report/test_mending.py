@@ -136,6 +136,6 @@ def test_a_load_under_way_is_running_and_one_that_was_cut_off_is_blocked(lake):
     assert states() == ["waiting"] * 3
     lake.load(DAY_1, silver.source)
     with pytest.raises(KeyboardInterrupt):
-        load(silver, DAY_1, lake.run_of(gold))
+        load(silver, [DAY_1], lake.run_of(gold))
     assert seen == ["published", "running", "waiting"]
     assert states() == ["published", "blocked", "held back"]

@@ -59,7 +59,7 @@ def test_figures_survive_a_rerun_and_leave_out_discarded_rows(lake, report):
     file_corrections(table, edits, "tester", lake.run_of(table))
     lake.load(DAY_1, gold)
     lake.deliver(f"items/{DAY_3}/c.csv", "id,amount", "9,1")
-    load(table.source, DAY_3, lake.run_of(gold))
+    load(table.source, [DAY_3], lake.run_of(gold))
 
     page = report(gold)
     assert texts(page, "#flow tbody tr:not(.heads)") == [

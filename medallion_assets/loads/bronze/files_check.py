@@ -1,5 +1,6 @@
 """The check that every landed file of a load date could be used."""
 
+from collections.abc import Iterable
 from datetime import date
 
 from medallion_assets.declarations.checks import FILES
@@ -15,29 +16,30 @@ from medallion_assets.sources.discovery import LandedFile
 from medallion_assets.sources.ledger import Ledger
 
 
-def check_files(table: Bronze, load_date: date, run: Run) -> LoadResult:
+def check_files(table: Bronze, dates: Iterable[date], run: Run) -> list[LoadResult]:
     """A file that belongs to no load date, or to one before `start`, fails it on every date."""
     ledger = Ledger.of(run.lakehouse.open(table.asset))
-    landed = landed_files(table, ledger, run)
-    found = file_problems(table, landed, ledger, run)
-    days = (day for day in found if day in (None, load_date) or (day and day < run.project.start))
-    problems = {path: problem for day in days for path, problem in found[day].items()}
-    delivered = {ledger.by_id[each].path for each in ledger.by_date.get(load_date, ())}
-    samples = tuple({SOURCE_FILE: path, REASON: problem} for path, problem in problems.items())
-    result = CheckResult(
-        FILES, len(delivered | problems.keys()), len(problems), samples=samples[:SAMPLE_SIZE]
-    )
-    more = [f"... and {len(problems) - SAMPLE_SIZE} more."] if samples[SAMPLE_SIZE:] else []
-    error = "\n".join([*problems.values()][:SAMPLE_SIZE] + more) or None
-    report = LoadResult(
-        asset=table.asset,
-        load_date=load_date,
-        results=(result,),
-        error=error,
-        sensitivity=sensitivity_version(table, run),
-    )
-    record_results(run.lakehouse, run.id, [report])
-    return report
+    found = file_problems(table, landed_files(table, ledger, run), ledger, run)
+    stray = [files for day, files in found.items() if not day or day < run.project.start]
+    sensitivity = sensitivity_version(table, run)
+
+    def result(day: date) -> LoadResult:
+        problems = {
+            path: why for each in (found.get(day, {}), *stray) for path, why in each.items()
+        }
+        delivered = {ledger.by_id[each].path for each in ledger.by_date.get(day, ())}
+        named = list(problems.items())[:SAMPLE_SIZE]
+        samples = tuple({SOURCE_FILE: path, REASON: why} for path, why in named)
+        check = CheckResult(FILES, len(delivered | problems.keys()), len(problems), samples=samples)
+        more = [f"... and {others} more."] if (others := len(problems) - len(named)) else []
+        error = "\n".join([*(why for _, why in named), *more]) or None
+        return LoadResult(
+            asset=table.asset, load_date=day, results=(check,), error=error, sensitivity=sensitivity
+        )
+
+    results = list(map(result, sorted(dates)))
+    record_results(run.lakehouse, run.id, results)
+    return results
 
 
 def file_problems(

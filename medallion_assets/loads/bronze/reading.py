@@ -1,13 +1,12 @@
 """Reads landed files into staged bronze rows, and enters them in the ledger."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
 from functools import partial
 from typing import TypeVar
 
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
@@ -17,7 +16,7 @@ from medallion_assets.declarations.versions import reading_version
 from medallion_assets.lakehouse.staging import Stage, Staged
 from medallion_assets.lakehouse.stored_table import StoredTable
 from medallion_assets.loads.run import Run
-from medallion_assets.quality.frames import delivered_in, hash_of, records
+from medallion_assets.quality.frames import col, delivered_in, hash_of, records
 from medallion_assets.sources import tasks
 from medallion_assets.sources.headers import name_columns
 from medallion_assets.sources.ledger import Delivery, Ledger
@@ -41,13 +40,6 @@ def deliver(
     entered, readings = _enter(due, _inspect(list(due), table, run), table, ledger)
     staged, entered = _read(readings, entered, stage, run)
     return staged, _with_same_readings(entered, ledger, staged, stored)
-
-
-def load_date_by_delivery(ids: Mapping[date, Collection[int]]) -> Column:
-    if len(ids) == 1:
-        return F.lit(min(ids))
-    cases = (F.when(delivered_in(each), F.lit(day)) for day, each in ids.items())
-    return F.coalesce(*cases, F.lit(None).cast("date"))
 
 
 def _inspect(due: list[Entry], table: Bronze, run: Run) -> dict[str, tasks.Inspection]:
@@ -107,7 +99,9 @@ def _enter(
         )
         if found.layout:
             columns = headers[position].columns
-            readings.append(tasks.Reading(entry, last_id, found.digest, found.layout, columns))
+            readings.append(
+                tasks.Reading(entry, last_id, load_date, found.digest, found.layout, columns)
+            )
     entered = ledger.changed(deliveries=[*deliveries.values()], headers=headers, last_id=last_id)
     return entered, readings
 
@@ -119,14 +113,9 @@ def _read(
     groups = _group(readings, [reading.entry for reading in readings])
     read = partial(tasks.read_files, run.landing, schema, groups, stage.witness())
     rows = _one_row_per_task(groups, run).mapInArrow(read, from_arrow_schema(schema))
-    ids = defaultdict(list)
-    for reading in readings:
-        ids[ledger.by_id[reading.delivery].load_date].append(reading.delivery)
-    stamps = {
-        names.LOADED_AT: F.lit(datetime.now(UTC)),
-        names.LOAD_DATE: load_date_by_delivery(ids),
-    }
-    staged = stage.write(rows.withColumns(stamps), given=readings, on=ids)
+    stamp = F.lit(datetime.now(UTC)).alias(names.LOADED_AT)
+    stamped = rows.select(*map(col, schema.names[:-1]), stamp, names.LOAD_DATE)
+    staged = stage.write(stamped, on={each.load_date for each in readings})
 
     failure = F.col(names.SOURCE_ROW) == tasks.FAILED_FILE
     outcomes = staged.frame.groupBy(names.DELIVERY).agg(

@@ -50,7 +50,7 @@ def repair(table: Bronze, stored: StoredTable, stage: Stage, run: Run) -> Stored
         kept = stage.write(trusted.read().where(delivered_in(sound)))
     else:
         kept = stage.nothing(stored.schema)
-    stored = publish.replace(stored, kept, (), state=ledger)
+    stored = publish.replace(stored, kept, (), ledger)
     due = {entry: each.load_date for entry, each in again.items()}
     return publish.append(stored, *deliver(table, due, ledger, stored, stage, run))
 

@@ -1,17 +1,19 @@
 """Calls a gold function on the load dates that need it."""
 
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from medallion_assets.declarations.names import LOAD_DATE
-from medallion_assets.errors import LoadError
-from medallion_assets.lakehouse.staging import Stage, Staged
-from medallion_assets.loads.gold.per_load import Trial, marked_result
+from medallion_assets.lakehouse.staging import Stage
 from medallion_assets.loads.gold.state import StoredGold
-from medallion_assets.loads.logic import per_load_version, whole_version
+from medallion_assets.loads.logic import per_load_version, trial_on_stored, whole_version
+from medallion_assets.loads.per_load import Trial, marked_result
+from medallion_assets.loads.plan import Offer, Unit
 from medallion_assets.loads.run import Run
 from medallion_assets.quality.frames import col, union
 from medallion_assets.quality.gold_rows import has_load_date, stamped
@@ -22,55 +24,71 @@ _ASTRAY = date.max
 
 @dataclass(frozen=True)
 class Answer:
-    """The load dates to replace, their new rows, and the version of the logic that gave them."""
+    """The load dates to replace, and their new rows."""
 
-    dates: set[date]
+    dates: Set[date]
     rows: DataFrame
-    logic: str
 
 
-def compute_answer(stored: StoredGold, load_date: date, run: Run, stage: Stage) -> Answer:
-    return (
-        _per_load(stored, load_date, run, stage) if stored.table.per_load else _whole(stored, run)
-    )
+class Function:
+    """A gold table's function over other tables, as the input of its load."""
 
+    def __init__(self, stored: StoredGold, stage: Stage, run: Run) -> None:
+        self._stored, self._table, self._sources = stored, stored.table, stored.sources
+        self._stage, self._run = stage, run
 
-def _whole(stored: StoredGold, run: Run) -> Answer:
-    table, sources = stored.table, stored.sources
-    result = marked_result(table, [sources.read(each) for each in table.inputs])
-    filled = (day for each in table.inputs for day in sources.snapshot(each).rows)
-    rows = stamped(result, max(filled, default=run.project.start))
-    return Answer(stored.all_dates(), rows, whole_version(table, result, run))
+    def sizes(self) -> None:
+        return None
 
+    def breaks(self, dates: Sequence[date]) -> Set[date]:
+        return set()
 
-def _per_load(stored: StoredGold, load_date: date, run: Run, stage: Stage) -> Answer:
-    table, sources = stored.table, stored.sources
-    trial = Trial.on_stored(table, sources)
-    together = trial.require_dates_apart()
-    logic = per_load_version(table, trial, run)
+    def offer(self, taking: Set[date]) -> Offer:
+        return Offer(self._stored.first_input.revisions, taking)
 
-    def of(days: list[date]) -> DataFrame:
-        first, *others = table.inputs
-        return marked_result(table, [sources.read(first, days), *map(sources.read, others)])
+    @cached_property
+    def logic(self) -> str:
+        if self._table.per_load:
+            return per_load_version(self._table, self._trial, self._run)
+        return whole_version(self._table, self._whole, self._run)
 
-    def computed(dates: set[date]) -> DataFrame:
-        days = sorted(dates & stored.first_input.rows.keys())
+    def read(self, unit: Unit) -> Answer:
+        stored = self._stored
+        if not self._table.per_load:
+            filled = (
+                day for each in self._table.inputs for day in self._sources.snapshot(each).rows
+            )
+            newest = max(filled, default=self._run.project.start)
+            return Answer(stored.all_dates(), stamped(self._whole, newest))
+        answer = self._per_load(unit.dates)
+        if stored.gold.exists and answer.rows.schema.toNullable() != stored.gold.schema:
+            return self._per_load(unit.dates | stored.all_dates())
+        return answer
+
+    @cached_property
+    def _whole(self) -> DataFrame:
+        return self._of(None)
+
+    @cached_property
+    def _trial(self) -> Trial:
+        return trial_on_stored(self._table, self._sources)
+
+    def _of(self, dates: list[date] | None) -> DataFrame:
+        (first, *others), read = self._table.inputs, self._sources.read
+        return marked_result(self._table, [read(first, dates), *map(read, others)])
+
+    def _per_load(self, dates: Set[date]) -> Answer:
+        trial, days = self._trial, sorted(dates & self._stored.first_input.rows.keys())
+        together = trial.require_dates_apart()
         if not days:
-            return stamped(trial.result, _ASTRAY).limit(0)
+            return Answer(dates, stamped(trial.result, _ASTRAY).limit(0))
         if together:
-            trial.require_same_plan(result := of(days))
-            return stamped(result, _ASTRAY)
-        each_day = (_kept_on(day, of([day])) for day in days)
+            trial.require_same_plan(result := self._of(days))
+            return Answer(dates, stamped(result, _ASTRAY))
+        each_day: Iterable[DataFrame] = (_kept_on(day, self._of([day])) for day in days)
         if len(days) > 1 and trial.request.names_views:  # the next call replaces the view
-            each_day = (stage.write(rows).frame for rows in each_day)
-        return _stacked(list(each_day))
-
-    dates = stored.stale_dates(logic) | stored.blocks.read().keys() | {load_date}
-    rows = computed(dates)
-    if stored.gold.exists and rows.schema.toNullable() != stored.gold.schema:
-        dates |= stored.all_dates()
-        rows = computed(dates)
-    return Answer(dates, rows, logic)
+            each_day = map(self._stage.cached, each_day)
+        return Answer(dates, _stacked(list(each_day)))
 
 
 def _kept_on(day: date, result: DataFrame) -> DataFrame:
@@ -92,11 +110,3 @@ def _stacked(days: list[DataFrame]) -> DataFrame:
         )
         for rows in days
     )
-
-
-def require_own_dates(stored: StoredGold, answer: Answer, staged: Staged) -> None:
-    if stored.table.per_load and staged.rows.keys() - answer.dates:
-        raise LoadError(
-            "the function moved rows to another load date, or gave rows with none. Under "
-            "per_load=True it must leave load_date as it is. Mend that, or drop per_load."
-        )

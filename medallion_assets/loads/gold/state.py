@@ -2,8 +2,6 @@
 
 from datetime import date
 
-from pydantic import BaseModel
-
 from medallion_assets.declarations.conditions import References
 from medallion_assets.declarations.tables import Gold
 from medallion_assets.declarations.versions import declared_version, fingerprint
@@ -11,25 +9,9 @@ from medallion_assets.lakehouse.stored_table import StoredTable
 from medallion_assets.loads.blocks import Blocks
 from medallion_assets.loads.logic import plan_version
 from medallion_assets.loads.pinned import PinnedTables
+from medallion_assets.loads.plan import differing
 from medallion_assets.loads.run import Run
-from medallion_assets.loads.silver.state import differing
-
-
-class GoldState(BaseModel, frozen=True):
-    """
-    Attributes:
-        version: The declared version.
-        logic: The version of what the table's functions asked of the engine.
-        first_input: The revision of each load date of the first input.
-        read: The fingerprint of all else that the function or the rules read, in their order.
-        quarantine: The revisions that the quarantine had, to tell a load cut off between commits.
-    """
-
-    version: str = ""
-    logic: str = ""
-    first_input: dict[date, int] = {}
-    read: str = ""
-    quarantine: dict[date, int] = {}
+from medallion_assets.loads.state import GoldState
 
 
 class StoredGold:
@@ -68,10 +50,8 @@ class StoredGold:
         """Whether its functions now ask something else of the engine, which this may start."""
         return self.state.logic != plan_version(self.table, self._run, self.sources)
 
-    def current_state(self, logic: str | None = None) -> GoldState:
-        """`logic` is the table's `plan_version`, if that is known."""
+    def current_state(self, logic: str) -> GoldState:
         table = self.table
-        logic = plan_version(table, self._run, self.sources) if logic is None else logic
         # A table rule may read the first input whole, but that alters no row of another date.
         parents = [
             rule.condition.parent
@@ -101,10 +81,10 @@ class StoredGold:
         """Those of the first input that are not as they were when it was computed."""
         return differing(self.state.first_input, self.first_input.revisions)
 
-    def stale_dates(self, logic: str) -> set[date]:
-        """For a `per_load` table, the load dates to compute again."""
+    def dates_to_repair(self, logic: str) -> set[date]:
+        """Those to compute again, even if the first input is as it was on them."""
         before, now = self.state, self.current_state(logic)
         same = (before.version, before.logic, before.read) == (now.version, now.logic, now.read)
         if self._run.full_refresh or not same:
             return self.all_dates()
-        return differing(before.quarantine, now.quarantine) | self.changed_dates()
+        return differing(before.quarantine, now.quarantine)

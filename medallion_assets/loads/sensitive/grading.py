@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache, cached_property
+from typing import cast
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.columns import NESTED, NUMBERS, Column
@@ -12,15 +13,18 @@ from medallion_assets.declarations.versions import headings_version
 from medallion_assets.engine.plans.lineage import UNKNOWN, Origin
 from medallion_assets.errors import DeclarationError, LoadError
 from medallion_assets.lakehouse.stored_table import StoredTable
+from medallion_assets.loads.logic import logic_of, plan_version
 from medallion_assets.loads.run import Run
 from medallion_assets.loads.sensitive.origins import origins_of
-from medallion_assets.loads.sensitive.spread import (
+from medallion_assets.loads.sensitive_cells import (
     Spread,
     columns_behind,
     declared_origin,
     places_behind,
     touches_sensitive,
 )
+from medallion_assets.loads.state import GoldState, SilverState
+from medallion_assets.quality.silver_rows import added_columns
 from medallion_assets.quality.visibility import EVERYTHING, Grade, Visibility
 from medallion_assets.sources.binding import Cell, bind
 from medallion_assets.sources.ledger import Ledger
@@ -41,7 +45,7 @@ class Grading:
     def of(cls, run: Run) -> "Grading":
         if not run.grading:
             run.grading.append(cls(run))
-        return run.grading[0]
+        return cast(Grading, run.grading[0])
 
     @cached_property
     def spread(self) -> Spread:
@@ -147,19 +151,15 @@ class Grading:
         return found
 
     def _find_if_outdated(self, table: Silver | Gold) -> bool:
-        # Both ask what may be shown.
-        from medallion_assets.loads.gold.state import StoredGold
-        from medallion_assets.loads.pinned import PinnedTables
-        from medallion_assets.loads.silver.state import StoredSilver
-
         with suppress(LoadError):
+            stored = self._run.lakehouse.open(table.asset, rebuilding=self._run.full_refresh)
             if isinstance(table, Gold):
-                gold = StoredGold(table, self._run, PinnedTables(self._run))
-                return gold.gold.exists and gold.logic_changed()
-            silver = StoredSilver(table, self._run)
+                logic = GoldState.model_validate(stored.state).logic
+                return stored.exists and logic != plan_version(table, self._run)
+            plan, headings = logic_of(table, self._run).plan, headings_version(table)
             return any(
-                load.plan != silver.logic.plan or load.headings not in ("", headings_version(table))
-                for load in silver.state.loads.values()
+                load.plan != plan or load.headings not in ("", headings)
+                for load in SilverState.model_validate(stored.state).loads.values()
                 if load.live
             )
         return True
@@ -168,8 +168,7 @@ class Grading:
 def _our_columns(table: Silver | Gold) -> list[str]:
     if isinstance(table, Gold):
         return [names.LOAD_DATE]
-    ours = (names.ROW_ID, table.processed_at, names.QUALITY_STATUS, names.WARNINGS)
-    return [names.LOAD_DATE, *map(str.casefold, ours)]
+    return [name.casefold() for name in added_columns(table)]
 
 
 def _worst(grades: Iterable[Grade]) -> Grade:

@@ -7,12 +7,9 @@ from types import CodeType
 from medallion_assets.declarations.tables import Gold, Silver
 from medallion_assets.engine.muting import muted
 from medallion_assets.engine.plans.lineage import UNKNOWN, Origin, followed, lineage
-from medallion_assets.loads.pinned import BlankTables
+from medallion_assets.loads.compile import no_rows, no_typed_rows
 from medallion_assets.loads.run import Run
-from medallion_assets.loads.silver.arrivals import no_arrivals
 from medallion_assets.quality.gold_rows import compute
-from medallion_assets.quality.parsing.inferred_formats import InferredFormats
-from medallion_assets.quality.parsing.parse_columns import parse_columns
 from medallion_assets.quality.tracking.carrier import Journey
 from medallion_assets.quality.tracking.frame_steps import ACTIONS
 from medallion_assets.quality.tracking.overrides import overridden
@@ -30,8 +27,7 @@ def origins_of(table: Silver | Gold, run: Run) -> dict[str, Origin]:
 
 
 def _of_silver(table: Silver, run: Run) -> dict[str, Origin]:
-    typed = parse_columns(no_arrivals(table, run.lakehouse.spark), table, InferredFormats())
-    blank = run.lakehouse.empty(typed.schema)
+    blank = run.lakehouse.empty(no_typed_rows(table, run).schema)
     # A function that looks at rows may ask for another plan when there are some.
     fetches = fetches_rows(blank, table)
     rows = transform(followed(blank, 0), table)
@@ -40,10 +36,7 @@ def _of_silver(table: Silver, run: Run) -> dict[str, Origin]:
 
 
 def _of_gold(table: Gold, run: Run) -> dict[str, Origin]:
-    from medallion_assets.loads.validate import validate  # which asks what may be shown
-
-    validate(table.inputs, run)
-    blanks = [BlankTables(run).read(each) for each in table.inputs]
+    blanks = [no_rows(each, run) for each in table.inputs]
     inputs = [followed(blank, position) for position, blank in enumerate(blanks)]
     with overridden({type(inputs[0]): ACTIONS}, journey := Journey()):
         result = compute(table, inputs)

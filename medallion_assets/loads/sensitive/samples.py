@@ -14,11 +14,11 @@ from medallion_assets.declarations.results import CheckResult, LoadResult, Sampl
 from medallion_assets.declarations.rules import Rule
 from medallion_assets.declarations.tables import Gold, Silver, Table
 from medallion_assets.declarations.versions import headings_version
-from medallion_assets.loads.rule_columns import rule_columns
 from medallion_assets.loads.run import Run
 from medallion_assets.loads.sensitive.grading import Grading
-from medallion_assets.loads.sensitive.spread import sensitivity_version
+from medallion_assets.loads.sensitive.rule_columns import rule_columns
 from medallion_assets.loads.sensitive.witnesses import attested
+from medallion_assets.loads.sensitive_cells import sensitivity_version
 from medallion_assets.quality.visibility import Grade, Visibility
 
 Row = Mapping[str, Any]
@@ -27,13 +27,13 @@ _PLACE = (names.SOURCE_FILE, names.SOURCE_ROW)
 _TRACKING = (*_VERDICT, *_PLACE, names.ROW_ID, names.DISCARDED, names.MISTYPED)
 
 
-def masked(report: LoadResult, table: Silver | Gold, run: Run) -> LoadResult:
-    """The report of rows that were just judged. Their reasons quote only what they may."""
+def masked(load: LoadResult, table: Silver | Gold, run: Run) -> LoadResult:
+    """The result of rows that were just judged. Their reasons quote only what they may."""
     if not (version := sensitivity_version(table, run)):
-        return report
+        return load
     grading, rules = Grading.of(run), {rule.name: rule for rule in table.rules}
-    broken = [rules[r.check.name] for r in report.results if r.failed and r.check.name in rules]
-    columns = {name for result in report.results for row in result.samples for name in row}
+    broken = [rules[r.check.name] for r in load.results if r.failed and r.check.name in rules]
+    columns = {name for result in load.results for row in result.samples for name in row}
     suspects = rule_columns(broken, table, columns, run) if columns else set()
 
     def mask(result: CheckResult) -> CheckResult:
@@ -49,7 +49,7 @@ def masked(report: LoadResult, table: Silver | Gold, run: Run) -> LoadResult:
         samples = shown_rows(result.samples, visibility, suspects, table, run)
         return replace(result, samples=tuple(_without(row, names.MISTYPED) for row in samples))
 
-    return replace(report, results=tuple(map(mask, report.results)), sensitivity=version)
+    return replace(load, results=tuple(map(mask, load.results)), sensitivity=version)
 
 
 def masked_findings(

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from medallion_assets.declarations import checks, names
 from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult, Counts
 from medallion_assets.loads.silver.arrivals import bronze_rows
-from medallion_assets.loads.silver.planning import Plan
+from medallion_assets.loads.silver.files import Intake
 from medallion_assets.loads.silver.state import StoredSilver
 from medallion_assets.quality.frames import col, records
 
@@ -25,7 +25,7 @@ def identity() -> Column:
 
 def accounting(
     stored: StoredSilver,
-    plan: Plan,
+    intake: Intake,
     day: date,
     judged: DataFrame,
     counts: Counts,
@@ -36,7 +36,7 @@ def accounting(
     if sums["identities_in"] == sums["identities_out"]:
         return result
     sides = [
-        bronze_rows(stored.bronze, plan.live_on([day])).select(*_PLACE, F.lit(-1).alias("gain")),
+        bronze_rows(stored.bronze, intake.live_on([day])).select(*_PLACE, F.lit(-1).alias("gain")),
         judged.where(col(names.LOAD_DATE) == F.lit(day)).select(*_PLACE, F.lit(1).alias("gain")),
     ]
     by_row = sides[0].unionByName(sides[1]).groupBy(*_PLACE).agg(F.sum("gain").alias("gain"))

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from pyspark.sql import Column, DataFrame, SparkSession
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from medallion_assets.declarations import columns as declared
@@ -13,17 +14,10 @@ from medallion_assets.lakehouse.stored_table import StoredTable
 from medallion_assets.quality.frames import col, delivered_in, records
 from medallion_assets.quality.parsing.json_text import pick
 from medallion_assets.quality.parsing.nulls import present
+from medallion_assets.quality.silver_rows import CARRIED
 from medallion_assets.sources.binding import Cell
 from medallion_assets.sources.deliveries import Feed
 from medallion_assets.sources.ledger import Delivery
-
-_CARRIED = {
-    names.SOURCE_FILE: "string",
-    names.SOURCE_ROW: "bigint",
-    names.DELIVERY: "bigint",
-    names.RAW_TEXT: "string",
-    names.LOAD_DATE: "date",
-}
 
 
 def read_arrivals(
@@ -62,7 +56,7 @@ def read_arrivals(
         F.coalesce(*lacks, col(names.FAULT), *misshapen).alias(names.FAULT),
         F.lit(False).alias(names.DISCARDED),
         _row_id({d.id: suffixes[d.id] for d in deliveries if d.id in suffixes}).alias(names.ROW_ID),
-        *_CARRIED,
+        *CARRIED,
     )
 
 
@@ -122,8 +116,20 @@ def bronze_rows(bronze: StoredTable, deliveries: Sequence[Delivery]) -> DataFram
     return rows.where(delivered_in([delivery.id for delivery in deliveries]))
 
 
-def no_arrivals(table: Silver, spark: SparkSession) -> DataFrame:
-    texts = [*(column.name for column in table.columns), names.FAULT, names.ROW_ID]
-    types = dict.fromkeys(texts, "string") | _CARRIED
-    nulls = (F.lit(None).cast(type_).alias(name) for name, type_ in types.items())
-    return spark.range(0).select(*nulls, F.lit(False).alias(names.DISCARDED))
+def file_of_row() -> Column:
+    """A `_row_id` without its row's number."""
+    return F.regexp_replace(names.ROW_ID, r"^(\w+)-\d+", "$1")
+
+
+def with_deliveries(
+    rows: DataFrame, live: Collection[Delivery], suffixes: Mapping[int, str], column: str
+) -> DataFrame:
+    """Adds the `_delivery` or the `_source_file` that each `_row_id` stands for."""
+    files = {names.file_id(d.digest) + suffixes.get(d.id, ""): d for d in live if d.rows}
+    lookup = {
+        "_file": pa.array(files, pa.string()),
+        names.DELIVERY: pa.array([each.id for each in files.values()], pa.int64()),
+        names.SOURCE_FILE: pa.array([each.path for each in files.values()], pa.string()),
+    }
+    known = rows.sparkSession.createDataFrame(pa.table(lookup)).select("_file", column)
+    return rows.join(known, file_of_row() == col("_file"), "left").drop("_file")

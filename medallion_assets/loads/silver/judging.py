@@ -1,7 +1,6 @@
 """Types, transforms and judges the live deliveries of some load dates, into staged rows."""
 
 from collections.abc import Set
-from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 from pyspark.sql import DataFrame
@@ -10,13 +9,15 @@ from pyspark.sql import functions as F
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.engine.plans.dates import is_row_by_row, traced
-from medallion_assets.lakehouse.staging import Stage, Staged
+from medallion_assets.errors import LoadError
+from medallion_assets.lakehouse.staging import Stage
+from medallion_assets.loads.compile import schema_of
 from medallion_assets.loads.sensitive.grading import Grading
 from medallion_assets.loads.sensitive.samples import quarantine_version
-from medallion_assets.loads.silver.arrivals import no_arrivals, read_arrivals
-from medallion_assets.loads.silver.planning import Plan
+from medallion_assets.loads.silver.files import Arrivals
 from medallion_assets.loads.silver.state import StoredSilver
 from medallion_assets.loads.silver.stored_numbers import plain_formats, stored_formats
+from medallion_assets.loads.steps import Judged
 from medallion_assets.quality.frames import col, union
 from medallion_assets.quality.parsing.inferred_formats import (
     InferredFormats,
@@ -24,45 +25,39 @@ from medallion_assets.quality.parsing.inferred_formats import (
     infer_formats,
 )
 from medallion_assets.quality.parsing.parse_columns import parse_columns
-from medallion_assets.quality.silver_rows import as_quarantined, judge_rows, self_references
+from medallion_assets.quality.silver_rows import (
+    as_quarantined,
+    as_stored,
+    judge_rows,
+    self_references,
+)
 from medallion_assets.quality.transform import fetches_rows, transform
 
 _LARGE_LOAD = 200_000
 _ROWS_PEEKED_AT = 1_000
 
 
-@dataclass(frozen=True)
-class Judged:
-    rows: Staged
-    quarantine: Staged
-
-
-def judge_deliveries(stored: StoredSilver, plan: Plan, stage: Stage) -> Judged:
-    """Most files are plain, so they are read as such, and inferred only if values do not fit."""
-    table, feed, grading = stored.table, stored.feed, Grading.of(stored.run)
-    arrived, made = grading.arrived(table), grading.made(table)
+def judge_arrivals(stored: StoredSilver, arrived: Arrivals, stage: Stage) -> Judged:
+    """Most files are plain, so formats are inferred only where values do not fit as they stand."""
+    table, grading = stored.table, Grading.of(stored.run)
+    as_text, as_made = grading.arrived(table), grading.made(table)
     versions = quarantine_version(table, stored.run)
-    due, suffixes = plan.live_on(plan.judged), plan.selection.suffixes
-    feed.require_clear_mode(plan.selection.live.values(), due)
-    if due := [delivery for delivery in due if delivery.rows]:
-        arrivals = read_arrivals(stored.bronze, feed, due, suffixes)
-    else:
-        arrivals = no_arrivals(table, stored.bronze.store.spark)
-
-    corrected = stored.corrections.apply(arrivals, due, suffixes)
-
+    arrivals, due = arrived.rows, arrived.deliveries
+    corrected = stored.corrections.apply(arrivals, due, arrived.intake.selection.suffixes)
     days = {delivery.load_date for delivery in due}
     large = sum(delivery.rows for delivery in due) > _LARGE_LOAD
 
-    def judged_with(habits: InferredFormats) -> Judged:
-        typed = _transformed(parse_columns(corrected, table, habits, arrived), table, days, stage)
+    def judged_with(formats: InferredFormats) -> Judged:
+        typed = _transformed(parse_columns(corrected, table, formats, as_text), table, days, stage)
         if due and self_references(table):
             # They are judged twice, and planning the typing twice over can take gigabytes.
             typed = stage.write(typed, on=days).frame
-        judged = judge_rows(typed, table, stored.sources.parents(table), datetime.now(UTC), made)
-        rows = stage.write(judged, given=due, on=days)
-        rejected = as_quarantined(rows.frame, table, versions)
-        return Judged(rows, stage.write(rejected, given=rows.rows, on=days))
+        judged = judge_rows(typed, table, stored.sources.parents(table), datetime.now(UTC), as_made)
+        rows = stage.write(judged, on=days)
+        if as_stored(rows.frame, table).schema.toNullable() != schema_of(table, stored.run):
+            raise LoadError("transform= must give the same columns whatever the rows are.")
+        rejected = stage.write(as_quarantined(rows.frame, table, versions), on=rows.rows)
+        return Judged(arrived.intake.dates, rows, rejected)
 
     # A correction may hide the one value that shows how its file writes the others, and a
     # declared decimal comma may change values that look plain.
@@ -70,14 +65,16 @@ def judge_deliveries(stored: StoredSilver, plan: Plan, stage: Stage) -> Judged:
     unusual = unusual or (large and has_unusual_values(arrivals.limit(_ROWS_PEEKED_AT), table))
     if not unusual or not due:
         judged = judged_with(plain_formats(due))
-        mistyped = judged.quarantine.frame.where(F.array_contains(names.RULES, names.TYPES_CHECK))
+        mistyped = judged.rejected.frame.where(F.array_contains(names.RULES, names.TYPES_CHECK))
         if (
-            not judged.quarantine.rows
+            not judged.rejected.rows
             or mistyped.isEmpty()
             or not has_unusual_values(mistyped, table)
         ):
             return judged
-    return judged_with(infer_formats(arrivals, table, stored_formats(stored.bronze, feed, due)))
+    return judged_with(
+        infer_formats(arrivals, table, stored_formats(stored.bronze, stored.feed, due))
+    )
 
 
 def _transformed(typed: DataFrame, table: Silver, days: Set[date], stage: Stage) -> DataFrame:

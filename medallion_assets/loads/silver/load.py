@@ -1,223 +1,169 @@
-"""One load of a silver table: which dates to judge, and whether to publish or block them."""
+"""The steps of a load, for a silver table."""
 
 import uuid
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Set
 from datetime import date
+from typing import Any
 
-from medallion_assets.declarations.results import LoadResult
+from medallion_assets.declarations.names import MAX_LOSS_CHECK
 from medallion_assets.declarations.tables import Silver
+from medallion_assets.declarations.versions import declared_version, headings_version
 from medallion_assets.errors import LoadError
 from medallion_assets.lakehouse import publish
-from medallion_assets.lakehouse.results_log import record_results
 from medallion_assets.lakehouse.staging import Stage
+from medallion_assets.lakehouse.stored_table import StoredTable
+from medallion_assets.loads.audit import Audit
 from medallion_assets.loads.blocks import Block
-from medallion_assets.loads.failures import blocking_on_error, failed_checks
-from medallion_assets.loads.refusals import newly_unusable, unusable_history
+from medallion_assets.loads.plan import Reason, Request, State, Unit
 from medallion_assets.loads.run import Run
-from medallion_assets.loads.silver.draft import Draft, draft_silver
-from medallion_assets.loads.silver.planning import Plan, inputs_of, plan_load, undelivered_dates
-from medallion_assets.loads.silver.stale_children import stale_dates
-from medallion_assets.loads.silver.state import SilverState, StoredSilver
-from medallion_assets.quality.silver_rows import self_references
+from medallion_assets.loads.silver.audit import audit_silver
+from medallion_assets.loads.silver.files import Arrivals, Files, Intake
+from medallion_assets.loads.silver.judging import judge_arrivals
+from medallion_assets.loads.silver.losses import newly_unusable, unusable_history
+from medallion_assets.loads.silver.merge import merge
+from medallion_assets.loads.silver.migration import migrate
+from medallion_assets.loads.silver.parents import turned_dates
+from medallion_assets.loads.silver.state import StoredSilver
+from medallion_assets.loads.state import Load, SilverState
+from medallion_assets.loads.steps import CompiledTable, Judged, Merged
 
 
-@dataclass
-class _Dates:
-    """
-    Attributes:
-        asked: They take their new deliveries, and the load fails if one of them does.
-        needed: The same, but they keep the deliveries that they have.
-        retried: They take their new deliveries, and are left out if they fail.
-        stale: The same, but they keep the deliveries that they have.
-    """
+class CompiledSilver(CompiledTable[Arrivals]):
+    table: Silver
+    input: Files
 
-    asked: set[date]
-    needed: set[date]
-    retried: set[date]
-    stale: set[date]
-
-
-def load_silver(table: Silver, load_date: date, run: Run) -> list[LoadResult]:
-    """Judges `load_date`, and every other date that this or a changed parent affects.
-
-    Returns a report for each judged date, that of `load_date` first.
-    """
-    with run.lakehouse.writing(table.asset) as stage:
+    def __init__(self, table: Silver, stage: Stage, run: Run) -> None:
         stored = StoredSilver(table, run)
         stored.upgrade_corrections()
-        inputs = inputs_of(stored, load_date, plan_load(stored, [load_date]))
-        blocked = stored.blocks.read()
-        unfinished = Block.unfinished(inputs, stored.logic.plan)
-        with blocking_on_error(table, stored.blocks, load_date, unfinished, run):
-            dates = _dates_to_judge(stored, load_date, blocked)
-            reports, published = _publish_or_block(stored, load_date, dates, stage)
+        if stored.has_older_shape and not run.full_refresh:
+            migrate(stored, stage)
+            stored = StoredSilver(table, run)
+        self.table, self.run, self.input = table, run, stored.files
+        self.blocks, self.blocked = stored.blocks, stored.blocks.read()
+        self._stored, self._stage = stored, stage
 
-        outdated = set(stored.outdated_dates()) - {d for d, r in reports.items() if not r.error}
-        record_results(run.lakehouse, run.id, reports.values())
-        for day in published:
-            stored.blocks.lift(day)
-    return [replace(reports.pop(load_date), outdated=tuple(sorted(outdated))), *reports.values()]
+    def state(self, request: Request) -> State:
+        stored, blocked, loads = self._stored, self.blocked.keys(), self._stored.state.loads
+        due = {Reason.REPAIR: stored.torn_dates(blocked)}
+        if stored.is_rebuilt:
+            due[Reason.REPAIR] |= {
+                *loads,
+                *stored.silver.rows,
+                *(stored.quarantine.rows.keys() - blocked),
+            }
+        if stored.is_rebuilt and not loads:  # its state is lost, or is of another bronze table
+            due[Reason.RESTORE] = set(stored.silver.rows)
+        replaying = self.run.replay == self.table.asset
+        if self.run.full_refresh or Reason.RESTORE in due:
+            due[Reason.RETRY] = stored.ledger.load_dates | blocked
+        elif replaying:
+            due |= {Reason.RETRY: set(blocked), Reason.RECHECK: set(loads)}
+        else:
+            due[Reason.RETRY] = self._dates_to_retry(request)
+            # Were a date left out for waiting for consent, the loss could get through bit by bit.
+            turned = set() if stored.is_rebuilt else turned_dates(stored)
+            due[Reason.RECHECK] = turned - self._showing_their_rows()
+        versions = {day: load.files_version for day, load in loads.items()}
+        return State(versions, due, goes_on=replaying or stored.is_damaged)
 
-
-def _dates_to_judge(stored: StoredSilver, load_date: date, blocked: Mapping[date, Block]) -> _Dates:
-    run, loads = stored.run, stored.state.loads
-    dates = _Dates({load_date}, stored.torn_dates(blocked), set(), set())
-    if stored.is_rebuilt:
-        dates.needed |= {
-            *loads,
-            *stored.silver.rows,
-            *(stored.quarantine.rows.keys() - blocked.keys()),
-        }
-    if stored.is_rebuilt and not loads:  # its state is lost, or is of another bronze table
-        dates.asked |= stored.silver.rows.keys()
-    if run.full_refresh or (stored.is_rebuilt and not loads):
-        dates.retried = stored.ledger.load_dates | blocked.keys()
-    elif run.replay == stored.table.asset:
-        dates.retried, dates.stale = set(blocked), loads.keys() - blocked.keys()
-    else:
-        dates.retried = _retried_dates(stored, blocked, load_date)
-        # Were a date left out for waiting for consent, the loss could get through bit by bit.
-        dates.stale = set() if stored.is_rebuilt else stale_dates(stored) - _at_fault(blocked)
-    dates.retried -= dates.asked
-    dates.stale -= dates.asked
-    return dates
-
-
-def _at_fault(blocked: Mapping[date, Block]) -> set[date]:
-    """The blocked dates whose quarantine shows the rows that block them."""
-    return {day for day, block in blocked.items() if not block.for_loss}
-
-
-def _retried_dates(
-    stored: StoredSilver, blocked: Mapping[date, Block], load_date: date
-) -> set[date]:
-    """Other dates whose work cannot wait for a run of their own."""
-    mended = {
-        day
-        for day in blocked.keys() - {load_date}
-        if blocked[day].plan != stored.logic.plan
-        or blocked[day].inputs != inputs_of(stored, day, plan_load(stored, [day, load_date]))
-    }
-    start, ledger = stored.run.project.start, stored.ledger
-    early = {day for day in (*ledger.load_dates, *stored.state.loads, *blocked) if day < start}
-    if early:
-        early &= undelivered_dates(stored) | blocked.keys()
-    # Their published files are gone, unusable or read anew, so what replaces those comes now.
-    unsettled = {each.load_date for each in newly_unusable(stored, stored.state.live)}
-    for day, load in stored.state.loads.items():
-        known = stored.known(load.live)
-        if len(known) < len(load.live) or any(map(ledger.is_read_anew, known)):
-            unsettled.add(day)
-    return mended | early | (unsettled - blocked.keys() if not stored.is_rebuilt else unsettled)
-
-
-def _publish_or_block(
-    stored: StoredSilver, load_date: date, dates: _Dates, stage: Stage
-) -> tuple[dict[date, LoadResult], frozenset[date]]:
-    """Leaves out the dates that fail, until the rest can be published or none is left.
-
-    Returns the reports, and the dates whose deliveries were published.
-    """
-    reports: dict[date, LoadResult] = {}
-    while True:
-        plan = _plan(stored, dates.asked | dates.retried, dates.needed | dates.stale)
-        refusal = unusable_history(stored, plan.selection.live)
-        if refusal and not stored.run.accepts_loss(stored.table.asset):
+    def judge(self, rows: Arrivals) -> Judged:
+        refusal = unusable_history(self._stored, rows.intake.selection.live)
+        if refusal and not self.run.accepts_loss(self.table.asset):
             raise LoadError(refusal)
-        stored.feed.require_declared_columns()
-        lead = load_date if load_date in dates.asked else max(plan.judged)
-        draft = draft_silver(stored, plan, lead, stage)
-        if not draft.failing:
-            _publish(stored, plan, draft)
-            return draft.reports | reports, plan.admitted
+        self._stored.feed.require_declared_columns()
+        return judge_arrivals(self._stored, rows, self._stage)
 
-        culprits = _culprits(draft, lead, dates)
-        reports |= _block(stored, plan, draft, culprits)
-        if lead in culprits and not _others_may_go_on(stored, draft, dates, culprits):
-            return reports, frozenset()
-        dates.asked -= culprits
-        dates.retried -= culprits
-        dates.stale -= culprits
+    def merge(self, unit: Unit, judged: Judged) -> Merged:
+        return merge(self._stored, self._intake(unit), judged, self._stage)
 
+    def audit(self, unit: Unit, merged: Merged) -> Audit:
+        return audit_silver(self._stored, self._intake(unit), unit, merged)
 
-def _others_may_go_on(
-    stored: StoredSilver, draft: Draft, dates: _Dates, culprits: set[date]
-) -> bool:
-    """A replay is asked of every date, and a damaged table must be mended whichever is blocked."""
-    run, wanted = stored.run, dates.asked | dates.retried | dates.stale
-    # Where the state is lost, nothing could stand in for the rows of a date that is left out.
-    irreplaceable = stored.silver.rows.keys() - stored.state.loads.keys()
-    return (
-        (run.replay == stored.table.asset or stored.is_damaged)
-        and draft.rows_are_at_fault
-        and bool(wanted & culprits and (wanted - culprits or dates.needed))
-        and culprits.isdisjoint(irreplaceable)
-    )
+    def commit(self, unit: Unit, merged: Merged) -> None:
+        """Silver comes last, and records the other two, so a kill between them is found."""
+        stored, clock, reserve = self._stored, self.table.processed_at, self._stored.reserve
+        if merged.reserve and (reserve.exists or merged.reserve.staged.rows):
+            reserve = publish.commit(merged.reserve.trimmed(clock))
+        shown = self._showing_their_rows() - unit.taking
+        quarantine = self._replace_quarantine(merged, unit.dates - shown)
+        change = merged.table.trimmed(clock)
+        # Other dates lose only rows whose key a newer row has taken.
+        may_lose_keys = change.dates & unit.dates & stored.silver.rows.keys()
+        state = SilverState(
+            shape=stored.shape,
+            source=stored.bronze.id,
+            reads_origin=stored.reads_origin,
+            last_fix=stored.corrections.last_fix,
+            loads=self._loads(self._intake(unit)),
+            parents=stored.parents,
+            epoch=(not may_lose_keys and stored.state.epoch) or uuid.uuid4().hex,
+            parent_epochs=stored.parent_epochs,
+            quarantine=quarantine.revisions,
+            reserve=reserve.revisions,
+        )
+        publish.commit(change, state)
 
+    def versions(self, day: date, taking: Set[date]) -> dict[str, str]:
+        return {"inputs": self._stored.inputs_of(day, taking), "plan": self._stored.logic.plan}
 
-def _plan(stored: StoredSilver, admitted: set[date], also: set[date]) -> Plan:
-    plan = plan_load(stored, admitted, also)
-    if self_references(stored.table) and any(
-        day in plan.loads or day in stored.state.loads for day in plan.judged
-    ):
-        return plan_load(stored, admitted, also | stored.state.loads.keys())
-    return plan
+    def explain(self, unit: Unit, audit: Audit, day: date, block: Block) -> dict[str, Any]:
+        arrived = self._intake(unit).live_on(block.together or [day])
+        new = [each for each in arrived if each.id not in self._stored.state.live]
+        files = block.files or tuple(each.path for each in new or arrived)
+        return {"for_loss": _only_loses(audit), "files": files}
 
+    def show_rejected(self, merged: Merged, audit: Audit, dates: Set[date]) -> None:
+        if dates and not _only_loses(audit) and not self._stored.quarantine.damage:
+            self._replace_quarantine(merged, dates)
 
-def _culprits(draft: Draft, lead: date, dates: _Dates) -> set[date]:
-    """The dates to block. The leading one is spared if leaving out others may let it through."""
-    if optional := draft.failing & (dates.retried | (dates.stale - dates.needed)) - {lead}:
-        return optional
-    if (others := dates.retried - {lead}) and not draft.rows_are_at_fault:
-        return others
-    return draft.failing | {lead}
+    def _intake(self, unit: Unit) -> Intake:
+        return self.input.intake(unit.taking, unit.dates)
 
+    def _showing_their_rows(self) -> set[date]:
+        """The blocked dates whose quarantine shows the rows that block them."""
+        return {day for day, block in self.blocked.items() if not block.for_loss}
 
-def _block(
-    stored: StoredSilver, plan: Plan, draft: Draft, culprits: set[date]
-) -> dict[date, LoadResult]:
-    """Silver stays as it was. The quarantine shows the rows that are at fault, if any are."""
-    reports = {}
-    failing = [draft.reports[day] for day in sorted(draft.failing)]
-    for day in sorted(culprits):
-        block = failed_checks(stored.table, day, failing, stored.run)
-        arrived = plan.live_on([day])
-        new = [each for each in arrived if each.id not in stored.state.live]
-        facts = {
-            "inputs": inputs_of(stored, day, plan),
-            "plan": stored.logic.plan,
-            "for_loss": draft.only_loses,
-            "files": block.files or tuple(each.path for each in new or arrived),
+    def _dates_to_retry(self, request: Request) -> set[date]:
+        """Other dates whose work cannot wait for a run of their own."""
+        stored, blocked = self._stored, self.blocked
+        mended = {
+            day
+            for day in blocked.keys() - request.dates
+            if self.versions(day, {day, *request.dates})
+            != {"inputs": blocked[day].inputs, "plan": blocked[day].plan}
         }
-        stored.blocks.set(day, block.model_copy(update=facts))
-        reports[day] = replace(draft.reports[day], error=block.cause)
-    if not draft.only_loses and not stored.quarantine.damage:
-        stored.quarantine.rebuilding = False  # or the other dates' rows would go
-        stored.quarantine = publish.replace(stored.quarantine, draft.quarantine, culprits)
-    return reports
+        start, ledger = self.run.project.start, stored.ledger
+        if early := {d for d in (*ledger.load_dates, *stored.state.loads, *blocked) if d < start}:
+            early &= stored.undelivered_dates() | blocked.keys()
+        # Their published files are gone, unusable or read anew, so what replaces those comes now.
+        unsettled = {each.load_date for each in newly_unusable(stored, stored.state.live)}
+        for day, load in stored.state.loads.items():
+            known = stored.feed.known(load.live)
+            if len(known) < len(load.live) or any(map(ledger.is_read_anew, known)):
+                unsettled.add(day)
+        return mended | early | (unsettled if stored.is_rebuilt else unsettled - blocked.keys())
+
+    def _replace_quarantine(self, merged: Merged, dates: Set[date]) -> StoredTable:
+        rejected = merged.judged.rejected
+        quarantine = publish.widened(self._stored.quarantine, rejected.schema)
+        quarantine.rebuilding = bool(quarantine.damage)  # or the rows of blocked dates would go
+        return publish.replace(quarantine, rejected, dates)
+
+    def _loads(self, intake: Intake) -> dict[date, Load]:
+        today: dict[str, Any] = {
+            "version": declared_version(self.table),
+            "plan": self._stored.logic.plan,
+            "headings": headings_version(self.table),
+        }
+        return {
+            day: Load(**dict(taken), **today, corrections=self._stored.corrected(day, intake))
+            if day in intake.dates
+            else self._stored.state.loads[day]
+            for day, taken in intake.taken.items()
+        }
 
 
-def _publish(stored: StoredSilver, plan: Plan, draft: Draft) -> None:
-    clock = stored.table.processed_at
-    reserve = stored.reserve
-    if reserve.exists or draft.reserve.rows:
-        reserve = publish.replace(reserve, draft.reserve, draft.rewritten, ignoring=clock)
-    still_blocked = _at_fault(stored.blocks.read()) - plan.admitted
-    quarantine = publish.replace(stored.quarantine, draft.quarantine, plan.judged - still_blocked)
-    changed = publish.changed_dates(stored.silver, draft.kept, draft.rewritten, clock)
-    # Other dates lose only rows whose key a newer row has taken.
-    may_lose_keys = changed & plan.judged & stored.silver.rows.keys()
-    state = SilverState(
-        shape=stored.shape,
-        source=stored.bronze.id,
-        reads_origin=stored.reads_origin,
-        last_fix=stored.corrections.last_fix,
-        loads=plan.loads,
-        parents=stored.parents,
-        epoch=uuid.uuid4().hex if may_lose_keys or not stored.state.epoch else stored.state.epoch,
-        parent_epochs=stored.parent_epochs,
-        quarantine=quarantine.revisions,
-        reserve=reserve.revisions,
-    )
-    publish.replace_changed(stored.silver, draft.kept, changed, state)
+def _only_loses(audit: Audit) -> bool:
+    """No rule is broken, and a loss that lacks consent is all that stops the load."""
+    failures = (each for result in audit.results.values() for each in result.failures)
+    return all(each.check.name == MAX_LOSS_CHECK for each in failures)

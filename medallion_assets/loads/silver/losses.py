@@ -1,17 +1,22 @@
 """Loss needs consent: finds the rows that a load would take away, or double, unasked."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from medallion_assets.declarations import checks, names
-from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult, LoadResult, Outcome
-from medallion_assets.loads.silver.planning import Plan
+from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult, Outcome
+from medallion_assets.loads.audit import Audit
+from medallion_assets.loads.compile import schema_of
+from medallion_assets.loads.plan import Unit
+from medallion_assets.loads.silver.arrivals import file_of_row
+from medallion_assets.loads.silver.files import Intake
 from medallion_assets.loads.silver.state import StoredSilver
+from medallion_assets.loads.steps import Merged
 from medallion_assets.quality.frames import col, delivered_in, hash_of, records
 from medallion_assets.quality.judge import REJECTED
 from medallion_assets.quality.silver_rows import values_of
@@ -33,6 +38,27 @@ def some_paths(deliveries: Iterable[Delivery]) -> str:
     return names.first_few(sorted({each.path for each in deliveries}), _FILES_NAMED)
 
 
+def newly_unusable(stored: StoredSilver, live: Collection[int]) -> list[Delivery]:
+    """The published deliveries, among `live`, that today's declaration cannot use."""
+    loads = stored.state.loads.values()
+    usable = (each for load in loads for each in load.live if each not in load.unusable)
+    published = (each for each in stored.feed.known(usable) if each.id in live and each.rows)
+    return [each for each in published if stored.feed.binding(each).problem]
+
+
+def unusable_history(stored: StoredSilver, live: Collection[int]) -> str | None:
+    if not (lost := newly_unusable(stored, live)):
+        return None
+    newest = max(lost, key=lambda each: (each.load_date, each.id))
+    return (
+        f"As {stored.table.asset} is now declared ({stored.table.origin}), it cannot use "
+        f"{some_paths(lost)}, which it has published: {sum(each.rows for each in lost):,} rows "
+        f"would go to quarantine. {newest.path} {stored.feed.binding(newest).problem} "
+        f'For a column that came later, since="{newest.load_date + timedelta(days=1)}" keeps all '
+        f"these files. To let their rows go, use {how_to_consent(stored.table.asset)}."
+    )
+
+
 class Doubt(NamedTuple):
     """Files that could mean two things under the table's mode, and the rows in question."""
 
@@ -42,40 +68,34 @@ class Doubt(NamedTuple):
     reason: str
 
 
-def with_losses(
-    stored: StoredSilver,
-    reports: Mapping[date, LoadResult],
-    asked: Collection[date],
-    shrunk: CheckResult,
-    doubts: Sequence[Doubt],
-) -> dict[date, LoadResult]:
-    """The reports, with `max_loss` on those that were `asked` for or are in doubt."""
-    needs_consent = bool(doubts) or shrunk.outcome == Outcome.FAILED
-    consented = needs_consent and stored.run.accepts_loss(stored.table.asset)
-    if consented:
+def audit_losses(
+    stored: StoredSilver, intake: Intake, unit: Unit, merged: Merged, audit: Audit
+) -> None:
+    """Adds `max_loss` to the dates that take new input, or to those that are in doubt."""
+    shrunk = _shrinkage(stored, intake, merged)
+    doubts = list(_doubtful_deliveries(stored, intake, merged.judged.rows.frame))
+    if (doubts or shrunk.outcome == Outcome.FAILED) and stored.run.accepts_loss(stored.table.asset):
         shrunk = replace(shrunk, check=replace(shrunk.check, tolerance=1, reason=None), samples=())
-    results = dict.fromkeys(asked, shrunk)
-    if doubts and not consented:  # they explain any shrinking better, and name a better way out
-        results = {}
-        for day in {each.load_date for each in doubts}:
-            own = [each for each in doubts if each.load_date == day]
-            reason = ". ".join(each.reason for each in own[:_FILES_NAMED])
-            check = replace(shrunk.check, tolerance=0, reason=reason)
-            results[day] = CheckResult(check, sum(d.total for d in own), sum(d.rows for d in own))
-    return {
-        day: replace(report, results=(*report.results, results[day]), used_consent=consented)
-        if day in results
-        else report
-        for day, report in reports.items()
-    }
+        audit.update(unit.lead, used_consent=True)
+        # It covers one load, however many are loaded together.
+        others = sorted({each.load_date for each in doubts}.intersection(unit.asked))[1:]
+        doubts = [each for each in doubts if each.load_date in others]
+    # Doubts explain any shrinking better, and name a better way out.
+    for day in {each.load_date for each in doubts}:
+        own = [each for each in doubts if each.load_date == day]
+        reason = ". ".join(each.reason for each in own[:_FILES_NAMED])
+        check = replace(shrunk.check, tolerance=0, reason=reason)
+        audit.add(day, CheckResult(check, sum(d.total for d in own), sum(d.rows for d in own)))
+    if not doubts:
+        audit.add(unit.lead, replace(shrunk, check=replace(shrunk.check, of_whole_table=True)))
+        for day in intake.taking - {unit.lead} if shrunk.outcome == Outcome.PASSED else ():
+            audit.add(day, replace(shrunk, failed=0))
 
 
-def shrinkage(
-    stored: StoredSilver, plan: Plan, rows_after: int, whole: DataFrame, quarantine: DataFrame
-) -> CheckResult:
-    """The result of `max_loss`. `whole` is the table as it would be published."""
+def _shrinkage(stored: StoredSilver, intake: Intake, merged: Merged) -> CheckResult:
     check, before = checks.max_loss(stored.table), stored.silver.rows.total()
-    asked_for = stored.run.withdrawing and not _first_taken(stored, plan)
+    rows_after, quarantine = merged.table.rows.total(), merged.judged.rejected
+    asked_for = stored.run.withdrawing and not _first_taken(stored, intake)
     if before < checks.FEWEST_ROWS or asked_for:
         check = replace(check, tolerance=1)
     result = CheckResult(check, before, max(before - rows_after, 0))
@@ -85,15 +105,17 @@ def shrinkage(
     causes, samples = [], []
     if not stored.silver.damage:
         old = stored.silver.read()
-        rejected = old.join(quarantine.select(names.ROW_ID, names.RULES), names.ROW_ID, "inner")
+        rejected = old.join(
+            quarantine.frame.select(names.ROW_ID, names.RULES), names.ROW_ID, "inner"
+        )
         rules = rejected.select(F.explode(names.RULES).alias("rule")).groupBy("rule").count()
         causes = [
             f"{row['count']:,} would go to quarantine for {row['rule']}"
             for row in records(rules.orderBy(F.desc("count"), "rule"))
         ]
-        samples = _leaving(stored, old, whole)
-    if superseded := [d for d in _published(stored) if d.id not in plan.selection.live]:
-        newer = some_paths(_newly_live(stored, plan))
+        samples = _leaving(stored, old, merged.table.result())
+    if superseded := [d for d in _published(stored) if d.id not in intake.selection.live]:
+        newer = some_paths(_newly_live(stored, intake))
         instead = f", and those of {newer} come instead" if newer else ""
         causes.append(f"the rows of {some_paths(superseded)} would go{instead}")
     reason = (
@@ -105,22 +127,24 @@ def shrinkage(
     return replace(result, check=replace(check, reason=reason), samples=tuple(samples))
 
 
-def doubtful_deliveries(stored: StoredSilver, plan: Plan, judged: DataFrame) -> Iterator[Doubt]:
+def _doubtful_deliveries(
+    stored: StoredSilver, intake: Intake, judged: DataFrame
+) -> Iterator[Doubt]:
     if stored.table.mode in (None, "append"):
-        yield from _overwritten_files(stored, plan, judged)
+        yield from _overwritten_files(stored, intake, judged)
     elif stored.table.mode == "snapshot":
-        yield from _repeating_files(stored, plan, judged.where(~col(REJECTED)))
+        yield from _repeating_files(stored, intake, judged.where(~col(REJECTED)))
 
 
-def _overwritten_files(stored: StoredSilver, plan: Plan, judged: DataFrame) -> Iterator[Doubt]:
-    new = [each for each in _newly_live(stored, plan) if not stored.feed.problem(each)]
+def _overwritten_files(stored: StoredSilver, intake: Intake, judged: DataFrame) -> Iterator[Doubt]:
+    new = [each for each in _newly_live(stored, intake) if not stored.feed.problem(each)]
     suffixes = stored.state.suffixes
     replaced = {
         names.file_id(old.digest) + suffixes.get(old.id, ""): old
         for old in _published(stored)
-        if old.id not in plan.selection.live
+        if old.id not in intake.selection.live
         and old.rows >= checks.FEWEST_ROWS
-        and _is_replaced(old, stored, plan)
+        and _is_replaced(old, stored, intake)
     }
     if not replaced or stored.silver.damage:
         return
@@ -129,7 +153,7 @@ def _overwritten_files(stored: StoredSilver, plan: Plan, judged: DataFrame) -> I
         return
     arriving = judged.where(delivered_in([each.id for each in new]))
     found = arriving.select(hash_of(arriving, identity).alias(_IDENTITY)).distinct()
-    file = F.regexp_replace(names.ROW_ID, r"^(\w+)-\d+", "$1").alias("file")
+    file = file_of_row().alias("file")
     matched = old_rows.join(found, hash_of(old_rows, identity) == col(_IDENTITY), "left")
     counts = matched.groupBy(file).agg(
         F.count("*").alias("published"), F.count(_IDENTITY).alias("kept")
@@ -149,16 +173,18 @@ def _overwritten_files(stored: StoredSilver, plan: Plan, judged: DataFrame) -> I
             )
 
 
-def _is_replaced(old: Delivery, stored: StoredSilver, plan: Plan) -> bool:
+def _is_replaced(old: Delivery, stored: StoredSilver, intake: Intake) -> bool:
     versioned = stored.feed.versioned
-    same_day = plan.loads[old.load_date].deliveries if old.load_date in plan.loads else ()
+    same_day = intake.taken[old.load_date].deliveries if old.load_date in intake.taken else ()
     return any(each > old.id and versioned[each] == versioned[old.id] for each in same_day)
 
 
-def _repeating_files(stored: StoredSilver, plan: Plan, good: DataFrame) -> Iterator[Doubt]:
+def _repeating_files(stored: StoredSilver, intake: Intake, good: DataFrame) -> Iterator[Doubt]:
     # Copies that are live count on purpose, since the transform tells them apart.
-    files = list({each.digest: each for each in plan.selection.live.values() if each.rows}.values())
-    if len(files) < 2 or not _newly_live(stored, plan):
+    files = list(
+        {each.digest: each for each in intake.selection.live.values() if each.rows}.values()
+    )
+    if len(files) < 2 or not _newly_live(stored, intake):
         return
     compared = _comparable_columns(stored, good, good)
     good = good.where(delivered_in([each.id for each in files]))
@@ -171,7 +197,7 @@ def _repeating_files(stored: StoredSilver, plan: Plan, good: DataFrame) -> Itera
     # Were they all dumps of one table, each row outside the largest would be a repeat.
     if repeats * 2 > sum(sizes) - max(sizes, default=0):
         yield Doubt(
-            max(plan.judged & plan.loads.keys()),
+            max(intake.dates & intake.taken.keys()),
             repeats,
             sum(sizes),
             f"The files of one snapshot, {some_paths(files)}, mostly repeat each other: "
@@ -209,7 +235,7 @@ def _comparable_columns(stored: StoredSilver, one: DataFrame, other: DataFrame) 
 
 
 def _leaving(stored: StoredSilver, old: DataFrame, whole: DataFrame) -> list[dict[str, str | None]]:
-    if stored.silver.schema != stored.run.schemas[stored.table]:
+    if stored.silver.schema != schema_of(stored.table, stored.run):
         return []  # the declaration no longer tells which of the stored columns are sensitive
     shown = _comparable_columns(stored, old, whole)
     staying = whole.select(hash_of(whole, shown).alias(_IDENTITY))
@@ -219,14 +245,14 @@ def _leaving(stored: StoredSilver, old: DataFrame, whole: DataFrame) -> list[dic
 
 
 def _published(stored: StoredSilver) -> list[Delivery]:
-    return stored.known(sorted(stored.state.live))
+    return stored.feed.known(sorted(stored.state.live))
 
 
-def _newly_live(stored: StoredSilver, plan: Plan) -> list[Delivery]:
+def _newly_live(stored: StoredSilver, intake: Intake) -> list[Delivery]:
     published = stored.state.live
-    return [each for each in plan.selection.live.values() if each.id not in published]
+    return [each for each in intake.selection.live.values() if each.id not in published]
 
 
-def _first_taken(stored: StoredSilver, plan: Plan) -> set[int]:
+def _first_taken(stored: StoredSilver, intake: Intake) -> set[int]:
     taken = {each for load in stored.state.loads.values() for each in load.deliveries}
-    return plan.selection.live.keys() - taken
+    return intake.selection.live.keys() - taken

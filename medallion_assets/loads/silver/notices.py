@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from medallion_assets.declarations import checks, names
 from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult
 from medallion_assets.loads.silver.arrivals import bronze_rows
-from medallion_assets.loads.silver.planning import Plan
+from medallion_assets.loads.silver.files import Intake
 from medallion_assets.loads.silver.state import StoredSilver
 from medallion_assets.quality.frames import col, records
 from medallion_assets.quality.parsing.json_text import pick
@@ -24,30 +24,30 @@ _HEADINGS_NAMED = 10
 _ROWS_PEEKED_AT = 1_000
 
 
-def skipped_copies(stored: StoredSilver, plan: Plan, day: date) -> CheckResult:
-    taken = stored.known(plan.loads[day].deliveries if day in plan.loads else ())
+def skipped_copies(stored: StoredSilver, intake: Intake, day: date) -> CheckResult:
+    taken = stored.feed.known(intake.taken[day].deliveries if day in intake.taken else ())
     notices = {
         each.path: f"{each.path} was skipped, as it has the same bytes as {original.path} of "
         f'{original.load_date}. If its rows count too, declare mode="accumulate"'
         for each in taken
-        if (original := plan.selection.copies.get(each.id))
+        if (original := intake.selection.copies.get(each.id))
     }
     return _result(checks.COPIES, len(taken), notices)
 
 
-def latest_file(stored: StoredSilver, plan: Plan, day: date) -> CheckResult:
+def latest_file(stored: StoredSilver, intake: Intake, day: date) -> CheckResult:
     """Paths sort as text, which puts `10.csv` before `9.csv`, and `a (1).csv` before `a.csv`."""
 
     def by_number(delivery: Delivery) -> str:
         return re.sub(r"\d+", lambda digits: digits[0].zfill(30), delivery.path)
 
-    taken = stored.known(plan.loads[day].deliveries if day in plan.loads else ())
+    taken = stored.feed.known(intake.taken[day].deliveries if day in intake.taken else ())
     usable = [d for d in taken if stored.table.mode == "latest" and not stored.feed.problem(d)]
     notices = {
         each.path: f"{each.path} may be the newest, but {last.path} sorts after it and counts. "
         "Name the files so that they sort by time"
         for last in usable
-        if last.id in plan.selection.live
+        if last.id in intake.selection.live
         for each in usable
         if each.digest != last.digest
         and each.path != last.path
@@ -56,9 +56,9 @@ def latest_file(stored: StoredSilver, plan: Plan, day: date) -> CheckResult:
     return _result(checks.LATEST_FILE, len(taken), notices)
 
 
-def changed_headings(stored: StoredSilver, plan: Plan) -> dict[date, CheckResult]:
+def changed_headings(stored: StoredSilver, intake: Intake) -> dict[date, CheckResult]:
     """Each file that counts is held against the usable delivery before it."""
-    feed, live = stored.feed, plan.live_on(plan.judged)
+    feed, live = stored.feed, intake.live_on(intake.dates)
     usable = [d for d in feed.in_order if not (feed.problem(d) or feed.is_blank(d) or d.empty_list)]
     previous = {new.id: old for old, new in itertools.pairwise(usable)}
     pairs = [(previous[each.id], each) for each in live if each.id in previous]
@@ -75,7 +75,7 @@ def changed_headings(stored: StoredSilver, plan: Plan) -> dict[date, CheckResult
             other = "its earlier version" if old.path == new.path else old.path
             notices[new.load_date][new.path] = f"{new.path} differs from {other}: {said}"
     files = [each.load_date for each in live]
-    return {day: _result(checks.HEADINGS, files.count(day), notices[day]) for day in plan.judged}
+    return {day: _result(checks.HEADINGS, files.count(day), notices[day]) for day in intake.dates}
 
 
 def _headings(stored: StoredSilver, delivery: Delivery) -> dict[str, str]:

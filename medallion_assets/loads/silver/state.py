@@ -1,10 +1,8 @@
 """What a silver table has judged, and all that it is made from."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from datetime import date
 from functools import cached_property
-
-from pydantic import BaseModel
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
@@ -19,76 +17,17 @@ from medallion_assets.lakehouse.corrections_log import (
 from medallion_assets.lakehouse.logs import scan
 from medallion_assets.lakehouse.store import private_folder
 from medallion_assets.loads.blocks import Blocks
+from medallion_assets.loads.compile import schema_of
+from medallion_assets.loads.logic import logic_of
 from medallion_assets.loads.pinned import PinnedTables
+from medallion_assets.loads.plan import differing
 from medallion_assets.loads.run import Logic, Run
 from medallion_assets.loads.sensitive import touches_sensitive
 from medallion_assets.loads.silver.corrections import Corrections, with_cell
-from medallion_assets.loads.silver.logic import logic_of
+from medallion_assets.loads.silver.files import Files, Intake
+from medallion_assets.loads.state import Load, SilverState
 from medallion_assets.sources.deliveries import Feed
-from medallion_assets.sources.ledger import Delivery, Ledger
-
-
-class Load(BaseModel, frozen=True):
-    """A published load date.
-
-    Attributes:
-        deliveries: All that it has taken.
-        lying: The undated files of its snapshot.
-        live: Those deliveries that count.
-        unusable: Those live ones that supersede nothing, and whose rows are all in quarantine.
-        suffixes: What follows the `_row_id` of live ones that share their bytes with others.
-        version: Of the options and rules that it was judged by.
-        plan: The same for the functions.
-        corrections: The same for the corrections.
-        headings: The same for the cells that fill each column.
-    """
-
-    deliveries: tuple[int, ...]
-    lying: tuple[str, ...] = ()
-    live: tuple[int, ...]
-    unusable: tuple[int, ...] = ()
-    suffixes: dict[int, str] = {}
-    version: str
-    plan: str = ""
-    corrections: str = ""
-    headings: str = ""
-
-
-class SilverState(BaseModel, frozen=True):
-    """Committed with silver's rows, after the quarantine and the reserve.
-
-    Attributes:
-        shape: The fingerprint of the options that no two load dates may differ in.
-        source: The Delta identifier of the bronze table, which a rename keeps.
-        reads_origin: Whether the transform read a row's file or load date.
-        last_fix: The number of the last fix that the corrections held.
-        parents: The revision of each table that the rules read.
-        epoch: Changes whenever a key may have left the table, so that while it stands children
-            need to look at their orphans only.
-        parent_epochs: That of each silver table that the rules read.
-        quarantine: The revisions that the quarantine had. A load date that has another there was
-            cut off between the commits, and is judged again.
-        reserve: The same for the reserve.
-    """
-
-    shape: str = ""
-    source: str = ""
-    reads_origin: bool = False
-    last_fix: int = 0
-    loads: dict[date, Load] = {}
-    parents: dict[str, int] = {}
-    epoch: str = ""
-    parent_epochs: dict[str, str] = {}
-    quarantine: dict[date, int] = {}
-    reserve: dict[date, int] = {}
-
-    @property
-    def live(self) -> set[int]:
-        return {each for load in self.loads.values() for each in load.live}
-
-    @property
-    def suffixes(self) -> dict[int, str]:
-        return {each: end for load in self.loads.values() for each, end in load.suffixes.items()}
+from medallion_assets.sources.ledger import Ledger
 
 
 def reserve_of(table: Silver) -> str:
@@ -126,6 +65,14 @@ class StoredSilver:
         discreet = touches_sensitive(self.table.source, self.run)
         return Feed(self.table, self.ledger, reads_origin=self.reads_origin, discreet=discreet)
 
+    @cached_property
+    def files(self) -> Files:
+        return Files(self.feed, self.state.loads, self.bronze)
+
+    @property
+    def has_older_shape(self) -> bool:
+        return self.silver.exists and names.SOURCE_FILE not in self.silver.schema.names
+
     @property
     def reads_origin(self) -> bool:
         found = self.logic.reads_origin
@@ -145,11 +92,11 @@ class StoredSilver:
 
     def _upgraded(self, day: date, load: Load, unchanged: str) -> Load:
         """A load of format 1, which knew only the version of the whole declaration."""
-        fields: dict[str, object] = {"lying": self.lying(day)}
+        fields: dict[str, object] = {"lying": self.feed.lying(day)}
         if load.version == unchanged:
             fields |= {"version": declared_version(self.table), "plan": self.logic.plan}
         if load.version == unchanged or not self.silver.rows[day]:
-            fields["unusable"] = self.unusable(load.live)
+            fields["unusable"] = self.feed.unusable(load.live)
         return load.model_copy(update=fields)
 
     @cached_property
@@ -199,8 +146,8 @@ class StoredSilver:
 
     @property
     def is_rebuilt(self) -> bool:
-        """Whether the load replaces every row. The table must have been validated."""
-        retyped = self.silver.schema != self.run.schemas[self.table]
+        """Whether the load replaces every row."""
+        retyped = self.silver.schema != schema_of(self.table, self.run)
         return self.silver.exists and (self.reshaped or retyped or self.run.full_refresh)
 
     @property
@@ -242,16 +189,24 @@ class StoredSilver:
             day for day, load in loads if load.live and (load.version, load.plan) != today
         )
 
-    def lying(self, day: date) -> tuple[str, ...]:
-        return self.ledger.lying.get(day, ()) if self.table.mode == "snapshot" else ()
+    def undelivered_dates(self) -> set[date]:
+        """Load dates whose deliveries or corrections are not those that silver has judged."""
+        loads, settled, ledger = self.state.loads, self.files.intake(()), self.ledger
+        published = {day: load.files_version for day, load in loads.items()}
+        changed = differing(published, self.files.offer(set()).versions)
+        corrected = {d for d in loads if loads[d].corrections != self.corrected(d, settled)}
+        taken = {day: (each.deliveries, each.lying) for day, each in settled.taken.items()}
+        sent = {d: (ledger.by_date.get(d, ()), self.feed.lying(d)) for d in ledger.load_dates}
+        return changed | corrected | differing(taken, {d: s for d, s in sent.items() if any(s)})
 
-    def known(self, ids: Iterable[int]) -> list[Delivery]:
-        """Without those that have been forgotten."""
-        return [self.ledger.by_id[each] for each in ids if each in self.ledger.by_id]
+    def corrected(self, day: date, intake: Intake) -> str:
+        """The version of the corrections to a date's rows."""
+        live = self.feed.known(intake.taken[day].live if day in intake.taken else ())
+        return self.corrections.version(live, intake.selection.suffixes)
 
-    def unusable(self, ids: Iterable[int]) -> tuple[int, ...]:
-        return tuple(each.id for each in self.known(ids) if self.feed.problem(each))
-
-
-def differing(one: Mapping[date, object], other: Mapping[date, object]) -> set[date]:
-    return {day for day in one.keys() | other.keys() if one.get(day) != other.get(day)}
+    def inputs_of(self, day: date, taking: Iterable[date]) -> str:
+        """The fingerprint of all, functions aside, that decides whether a date can be published."""
+        intake = self.files.intake(taking)
+        live = intake.taken[day].live if day in intake.taken else ()
+        rules = declared_version(self.table), self.table.max_loss
+        return fingerprint(live, self.corrected(day, intake), rules, self.parents)

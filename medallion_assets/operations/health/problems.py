@@ -11,6 +11,7 @@ from medallion_assets.declarations import names
 from medallion_assets.declarations.checks import checks_of
 from medallion_assets.declarations.conditions import References
 from medallion_assets.declarations.tables import Bronze, Gold, Silver, Table
+from medallion_assets.declarations.wording import dates
 from medallion_assets.errors import DamagedTableError, LoadError
 from medallion_assets.loads.blocks import Block, BlockKind
 from medallion_assets.operations.health.checks import listing_command
@@ -38,6 +39,7 @@ class Problem:
     """
     Attributes:
         load_date: None if it stands on every date.
+        together: Other dates may have failed as one with it. These are all.
         ways: Each mends it by itself, through its steps in order.
         worth_retrying: Another run may end otherwise, though nobody has changed anything more.
     """
@@ -47,6 +49,11 @@ class Problem:
     cause: str
     ways: Sequence[Sequence[Step]]
     worth_retrying: bool = False
+    together: Sequence[date] = ()
+
+    @property
+    def when(self) -> str:
+        return dates(self.together) or str(self.load_date)
 
 
 def ways_in_words(problem: Problem) -> str:
@@ -97,7 +104,14 @@ def blocked(
         if inputs_changed:
             ways.insert(0, [Step("Its rows or rules have changed since. Load it again.", _RUN)])
     retry = inputs_changed or block.kind != BlockKind.CHECK
-    return Problem(kind=kind, load_date=day, cause=block.cause, ways=ways, worth_retrying=retry)
+    return Problem(
+        kind=kind,
+        load_date=day,
+        cause=block.cause,
+        ways=ways,
+        worth_retrying=retry,
+        together=block.together,
+    )
 
 
 def _ways(table: Silver, day: date, block: Block, resent: Container[str]) -> Iterator[list[Step]]:

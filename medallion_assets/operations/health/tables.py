@@ -158,6 +158,10 @@ def _note_blocks(
             health.load_dates[day] = State.HELD_BACK
         else:
             health.load_dates[day] = State.BLOCKED
+            if any(
+                e > day and e in blocks and blocks[e].cause == block.cause for e in block.together
+            ):
+                continue  # the last of them tells of it
             shown = block.under(sensitivity_version(table, run))
             problem = problems.blocked(table, day, shown, resent, inputs_changed=day in changed)
             health.problems.append(problem)

@@ -233,7 +233,7 @@ class _Editing:
 def _arrived(stored: StoredSilver, row_ids: Collection[str]) -> dict[str, _Arrived]:
     """Those rows whose file is published, or will be."""
     files, coming = set(map(names.file_of, row_ids)), stored.feed.select_all()
-    published = stored.known(stored.state.live - coming.live.keys())
+    published = stored.feed.known(stored.state.live - coming.live.keys())
     # A reading that has been replaced takes no corrections: they would lapse at once.
     live = [*coming.live.values(), *(d for d in published if not stored.ledger.is_read_anew(d))]
     deliveries = [each for each in live if each.rows and names.file_id(each.digest) in files]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from medallion_assets.declarations import names
 from medallion_assets.lakehouse.stored_table import StoredTable
-from medallion_assets.loads.silver.state import differing
+from medallion_assets.loads.plan import differing
 from medallion_assets.operations.quarantine.rows import count_by
 from medallion_assets.quality.frames import col
 

@@ -77,7 +77,7 @@ def _warned(stored: StoredSilver) -> DataFrame | None:
         return None
     warned = stored.silver.read().where(col(names.QUALITY_STATUS) == "WARN")
     days = {row[names.LOAD_DATE] for row in records(warned.select(names.LOAD_DATE).distinct())}
-    deliveries = stored.known(each for day in days for each in stored.state.loads[day].live)
+    deliveries = stored.feed.known(each for day in days for each in stored.state.loads[day].live)
     suffixes = stored.state.suffixes
     if not deliveries:
         return None

@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame
 from medallion_assets.declarations.rules import Rule
 from medallion_assets.declarations.tables import Gold, Silver
 from medallion_assets.engine.muting import muted
+from medallion_assets.loads.compile import schema_of
 from medallion_assets.loads.run import Run
 from medallion_assets.quality.predicates import columns_read
 
@@ -18,11 +19,7 @@ def rule_columns(
     """Those of `columns` that the rules' conditions read. None if a function does not tell."""
 
     def blank() -> DataFrame:
-        from medallion_assets.loads.validate import validate  # which asks what may be shown
-
-        validate([table], run)
-        schema = run.schemas[table] or run.lakehouse.open(table.asset).schema
-        return run.lakehouse.empty(schema)
+        return run.lakehouse.empty(schema_of(table, run) or run.lakehouse.open(table.asset).schema)
 
     listed = list(columns)
     with suppress(Exception), muted():  # the table's next load reports the fault

@@ -11,10 +11,9 @@ from medallion_assets.declarations.rules import Rule
 from medallion_assets.loads.silver.state import StoredSilver
 from medallion_assets.quality.frames import any_of, records, union
 from medallion_assets.quality.judge import rule_tests
-from medallion_assets.quality.silver_rows import published_as_reserved
 
 
-def stale_dates(stored: StoredSilver) -> set[date]:
+def turned_dates(stored: StoredSilver) -> set[date]:
     rules = [
         rule
         for rule in stored.table.rules
@@ -25,18 +24,18 @@ def stale_dates(stored: StoredSilver) -> set[date]:
     frames = [stored.reserve.read()] if stored.reserve.rows else []
     # Under a rule that rejects, silver holds no orphan.
     if stored.silver.rows and not all(r.rejects and _has_only_gained(r, stored) for r in rules):
-        frames.append(published_as_reserved(stored.silver.read(), stored.table))
+        frames.append(stored.silver.read())
     if not rules or not frames:
         return set()
-    before = union(frames).where(~F.array_contains(names.RULES, names.DISCARDED_RULE))
+    before = union(frames).where(~F.array_contains(names.WARNINGS, names.DISCARDED_RULE))
     # A name that no rule has now may be what one of these rules was called then.
     declared = "|".join(check.name for check in checks_of(stored.table))
-    renamed = ~F.concat_ws(",", names.RULES).rlike(f"^(({declared})(,|$))*$")
+    renamed = ~F.concat_ws(",", names.WARNINGS).rlike(f"^(({declared})(,|$))*$")
     if all(_has_only_gained(rule, stored) for rule in rules):
-        orphan = any_of(F.array_contains(names.RULES, rule.name) for rule in rules)
+        orphan = any_of(F.array_contains(names.WARNINGS, rule.name) for rule in rules)
         before = before.where(orphan | renamed)
     tested, tests = rule_tests(before, rules, stored.sources.parents(stored.table))
-    turned = renamed | any_of(t.broken != F.array_contains(names.RULES, t.name) for t in tests)
+    turned = renamed | any_of(t.broken != F.array_contains(names.WARNINGS, t.name) for t in tests)
     dates = tested.where(turned).select(names.LOAD_DATE).distinct()
     return {row[names.LOAD_DATE] for row in records(dates)}
 

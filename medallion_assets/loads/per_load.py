@@ -4,7 +4,6 @@ import io
 from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
 from functools import cached_property
-from typing import Self
 
 from pyspark.sql import DataFrame
 
@@ -14,7 +13,6 @@ from medallion_assets.engine.plans.dates import date_use, traced
 from medallion_assets.engine.plans.digest import request_of
 from medallion_assets.engine.plans.request import Request, as_input
 from medallion_assets.errors import DeclarationError
-from medallion_assets.loads.pinned import PinnedTables
 from medallion_assets.quality.gold_rows import compute, has_load_date
 
 
@@ -38,13 +36,6 @@ class Trial:
         self._table = table
         self._first, *self._others = inputs
         self.result = marked_result(table, [traced(self._first), *self._others])
-
-    @classmethod
-    def on_stored(cls, table: Gold, sources: PinnedTables) -> Self:
-        """On the earliest date, so that a new one changes nothing that is seen here."""
-        first, *others = table.inputs
-        earliest = sorted(sources.snapshot(first).rows)[:1]
-        return cls(table, [sources.read(first, earliest), *map(sources.read, others)])
 
     @cached_property
     def request(self) -> Request:

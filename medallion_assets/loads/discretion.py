@@ -20,7 +20,7 @@ from medallion_assets.engine.errors import (
 from medallion_assets.engine.muting import muted
 from medallion_assets.errors import LoadError, MedallionError
 from medallion_assets.loads.run import Run
-from medallion_assets.loads.sensitive.spread import touches_sensitive
+from medallion_assets.loads.sensitive_cells import touches_sensitive
 from medallion_assets.storage.credentials import redact
 
 _MACHINERY = {
