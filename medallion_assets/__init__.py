@@ -8,9 +8,14 @@ from typing import TYPE_CHECKING
 
 from medallion_assets.declarations.bronze import bronze
 from medallion_assets.declarations.columns import column
-from medallion_assets.declarations.conditions import aggregate, reconciles, references, unique
 from medallion_assets.declarations.dashboard import Chart, Dashboard, chart, dashboard
 from medallion_assets.declarations.gold import gold
+from medallion_assets.declarations.relational_conditions import (
+    aggregate,
+    reconciles,
+    references,
+    unique,
+)
 from medallion_assets.declarations.rules import (
     Rule,
     expect,

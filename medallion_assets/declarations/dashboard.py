@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from medallion_assets.declarations.names import require_identifier
 from medallion_assets.declarations.origin import caller, declaring
-from medallion_assets.declarations.project import Project
-from medallion_assets.declarations.tables import Gold, Silver
+from medallion_assets.declarations.tables import Gold, Silver, Table
 from medallion_assets.errors import DeclarationError
 
 QUALITY_REPORT = "report/quality"
@@ -96,7 +96,14 @@ def dashboard(
     )
 
 
-def dashboards_of(project: Project, given: Iterable[Dashboard]) -> list[Dashboard]:
+class _HasTables(Protocol):
+    """A `Project`, which holds dashboards and so cannot be imported here."""
+
+    @property
+    def tables(self) -> Sequence[Table]: ...
+
+
+def dashboards_of(project: _HasTables, given: Iterable[Dashboard]) -> list[Dashboard]:
     """The dashboards, if each has a name of its own and a table of the project."""
     dashboards: list[Dashboard] = [given] if isinstance(given, Dashboard) else list(given)
     taken = {QUALITY_REPORT}

@@ -3,16 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Self
+from typing import Self
 from zoneinfo import ZoneInfo
 
 from medallion_assets.declarations.columns import require_timezone
+from medallion_assets.declarations.dashboard import Dashboard
 from medallion_assets.declarations.names import suggestion
 from medallion_assets.declarations.tables import Bronze, Gold, Silver, Table
 from medallion_assets.errors import DeclarationError, MedallionError
-
-if TYPE_CHECKING:
-    from medallion_assets.declarations.dashboard import Dashboard
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Project:
     start: date
     timezone: str
     storage: Callable[[], Mapping[str, str]] = dict
-    dashboards: tuple["Dashboard", ...] = ()
+    dashboards: tuple[Dashboard, ...] = ()
 
     @classmethod
     def of(cls, tables: Iterable[Table], *, start: str | date, timezone: str = "UTC") -> Self:

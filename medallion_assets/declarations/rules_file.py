@@ -8,7 +8,7 @@ from pathlib import Path
 
 from yaml import MappingNode, Node, SequenceNode
 
-from medallion_assets.declarations import conditions, series_conditions, value_conditions
+from medallion_assets.declarations import relational_conditions, series_conditions, value_conditions
 from medallion_assets.declarations.conditions import Condition, Sql
 from medallion_assets.declarations.names import require_choice, suggestion
 from medallion_assets.declarations.origin import calling_folder
@@ -32,10 +32,10 @@ _FUNCTIONS: tuple[Callable[..., Condition], ...] = (
     series_conditions.fresh,
     series_conditions.no_gaps,
     series_conditions.steady,
-    conditions.references,
-    conditions.unique,
-    conditions.aggregate,
-    conditions.reconciles,
+    relational_conditions.references,
+    relational_conditions.unique,
+    relational_conditions.aggregate,
+    relational_conditions.reconciles,
 )
 _BUILT_INS = {function.__name__: function for function in _FUNCTIONS}
 _REQUIRED = ("name", "action", "condition")
