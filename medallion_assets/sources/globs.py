@@ -1,4 +1,8 @@
-"""What a `files=` pattern means."""
+"""What a `files=` pattern means.
+
+wcmatch does not serve: it follows the shell, where `**.csv` spans no folders, `{csv}` is literal
+and a comma inside `[...]` splits braces.
+"""
 
 import functools
 import re

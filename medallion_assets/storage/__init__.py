@@ -19,7 +19,7 @@ def open_folder(location: str, credentials: Mapping[str, str]) -> Folder:
 
 
 def require_shared(folder: Folder, path: str) -> None:
-    """For another machine to call, with a file that this one wrote."""
+    """Called on an executor: fails unless it sees the file `path`, which the driver wrote."""
     try:
         folder.entry(path)
     except FileNotFoundError:

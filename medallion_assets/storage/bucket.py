@@ -81,22 +81,20 @@ class BucketFolder(Folder):
                 keys = list_keys(self._url, below, self.options)
                 rest = (each for each in keys if each.path not in listed)
                 with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-                    yield from filter(None, pool.map(self._signed, rest))
+                    yield from filter(None, pool.map(self._with_signature, rest))
 
-    def _signed(self, entry: Entry) -> Entry | None:
-        with suppress(FileNotFoundError):
+    def _with_signature(self, entry: Entry) -> Entry | None:
+        """Asks the store about a listed entry. None if it has no such object."""
+        try:
             return self.entry(entry.path) if entry.can_open else entry
-        return None
+        except FileNotFoundError:
+            return None
 
     def _is_file(self, entry: Entry) -> bool:
         """Consoles make a folder as an empty object, which is listed without its last slash."""
         if entry.size or not Path(entry.path).suffix:
             return bool(entry.size)
-        try:
-            self.entry(entry.path)
-        except FileNotFoundError:
-            return False
-        return True
+        return self._with_signature(entry) is not None
 
     def folders(self, below: str) -> list[str]:
         with self._as_os_errors():
@@ -153,6 +151,8 @@ class BucketFolder(Folder):
 
 
 class _Object(io.RawIOBase):
+    """obstore's own reader is slower, and its errors quote the endpoint and the store's answer."""
+
     def __init__(self, folder: BucketFolder, path: str) -> None:
         self._folder, self._path = folder, path
         self._size, self._position = folder.entry(path).size, 0

@@ -66,6 +66,13 @@ def test_a_broken_array_is_refused(text):
         landed("a.json", text)
 
 
+def test_only_rows_that_are_no_objects_bring_advice_on_records():
+    with pytest.raises(UnreadableFileError, match=r'Row 1 is not a JSON object\. .*"records"'):
+        landed("a.json", "[[1], [2]]")
+    with pytest.raises(UnreadableFileError, match=r"Row 1 has two values for one key\.$"):
+        landed("a.json", '[{"id": 1, "id": 2}]')
+
+
 def test_an_object_that_may_be_a_row_or_a_wrapper_needs_an_option():
     text = f'{{"id": 9, "items": [{A}, {B}]}}'
     with pytest.raises(UnreadableFileError, match=r'sheet="items".*format="jsonl"'):

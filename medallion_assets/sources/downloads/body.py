@@ -1,13 +1,14 @@
 """Whether a response's body is a whole data file of an allowed size."""
 
-import codecs
 import gzip
 import re
-import shutil
 import zlib
+from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 
 from medallion_assets.errors import MedallionError
+from medallion_assets.storage.sniffing import decode_unicode, is_gzip
 
 _CHUNK = 1 << 20
 _HTML = re.compile(
@@ -31,32 +32,28 @@ def require_size(size: int, max_bytes: int) -> None:
 
 def decode(file: Path, max_bytes: int) -> None:
     """Undoes a gzip content encoding in place. httpx would not bound it, nor notice a cut."""
-    file.replace(packed := file.with_name("packed"))
-    _measure_gzip(packed, max_bytes)
-    with gzip.open(packed) as source, file.open("wb") as target:
-        shutil.copyfileobj(source, target)
+    packed = file.replace(file.with_name("packed"))
+    with file.open("wb") as target:
+        target.writelines(_unpacked(packed, max_bytes))
     packed.unlink()
 
 
 def require_data(file: Path, max_bytes: int) -> None:
-    with file.open("rb") as plain:
-        head = plain.read(_CHUNK)
-    if head.startswith(b"\x1f\x8b"):
-        _measure_gzip(file, max_bytes)
-        with gzip.open(file) as unpacked:
-            head = unpacked.read(_CHUNK)
-    wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = head.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    with file.open("rb") as stored:
+        chunks = _unpacked(file, max_bytes) if is_gzip(stored) else iter([stored.read(_CHUNK)])
+    text = decode_unicode(next(chunks, b""), errors="replace")
+    deque(chunks, maxlen=0)  # only its end shows that a gzip file is whole, and small enough
     if not text.strip():
         raise PassingError("the file is empty.")
     if _HTML.match(text):
         raise RefusedError("the answer is an HTML page. Use the URL of the file itself.")
 
 
-def _measure_gzip(file: Path, max_bytes: int) -> None:
+def _unpacked(file: Path, max_bytes: int) -> Iterator[bytes]:
     try:
         with gzip.open(file) as unpacked:
-            while unpacked.read(_CHUNK):
+            while chunk := unpacked.read(_CHUNK):
                 require_size(unpacked.tell(), max_bytes)
+                yield chunk
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise PassingError("the compressed file is cut short or damaged.") from None

@@ -1,6 +1,5 @@
 """Streams the rows of delimited text. Arrow parses; only a block with a fault is mended first."""
 
-import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -9,11 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from medallion_assets.sources.readers import limits
 from medallion_assets.sources.readers.records import EXCEL_TEXT, mend
 from medallion_assets.sources.readers.rows import Dialect, Layout, Rows, Source, without_empty_rows
 from medallion_assets.sources.readers.stray_quotes import any_encloses_rows
-from medallion_assets.sources.readers.text import utf8_blocks
+from medallion_assets.sources.readers.text import utf8_blocks, whole_lines
 
 _QUOTE = ord('"')
 
@@ -48,21 +46,16 @@ def _tables(
     source: Source, layout: Layout, dialect: Dialect
 ) -> Iterator[tuple[pa.Table, dict[int, tuple[str, str]]]]:
     """One row for each record, empty and faulty ones included, so that rows can be numbered."""
-    rest, skip = b"", layout.details["skipped_bytes"]
-    for block in chain(utf8_blocks(source, layout.details["encoding"]), [None]):
-        if block is not None and skip:
-            block, skip = block[skip:], max(skip - len(block), 0)
-        text = rest + (b"\n" if block is None else block)
-        # A CR at the very end may be the first half of a CRLF.
-        end = text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, -1) + 1
-        limits.require_row_size(max(len(text) - end, _first_line_length(text)))
-        rest = text[end:]
-        if not end:
+    unfinished, skip = b"", layout.details["skipped_bytes"]
+    blocks = whole_lines(utf8_blocks(source, layout.details["encoding"]))
+    for block in chain(blocks, [b""]):  # the empty block settles a record that is left unfinished
+        text, skip = unfinished + block[skip:], max(skip - len(block), 0)
+        if not text:
             continue
-        table, faults = _parse_if_well_formed(text, end, dialect), {}
+        table, faults, unfinished = _parse_if_well_formed(text, dialect), {}, b""
         if table is None:
-            mended = mend(text[:end], dialect, final=block is None)
-            rest, faults = mended.rest + rest, mended.faults
+            mended = mend(text, dialect, final=not block)
+            unfinished, faults = mended.rest, mended.faults
             table = _parse(mended.text, dialect) if mended.text else None
         if table is not None:
             yield _without_text_formulas(table) if b"=" in text else table, faults
@@ -78,18 +71,12 @@ def _without_text_formulas(table: pa.Table) -> pa.Table:
     return pa.table(columns, names=table.column_names)
 
 
-def _first_line_length(text: bytes) -> int:
-    """Only a line that began in an earlier block can be longer than a block."""
-    return 0 if len(text) <= limits.ROW_BYTES else re.search(rb"[\r\n]|\Z", text).start()  # type: ignore[union-attr]
-
-
-def _parse_if_well_formed(text: bytes, end: int, dialect: Dialect) -> pa.Table | None:
-    lines, has_quotes = memoryview(text)[:end], b'"' in text
-    data = np.frombuffer(lines, np.uint8)
-    if has_quotes and not _quotes_enclose_fields(data, dialect.delimiter):
+def _parse_if_well_formed(text: bytes, dialect: Dialect) -> pa.Table | None:
+    has_quotes = b'"' in text
+    if has_quotes and not _quotes_enclose_fields(text, dialect.delimiter):
         return None
     try:
-        table = _parse(lines, dialect)
+        table = _parse(text, dialect)
     except pa.ArrowInvalid:
         return None
     if has_quotes and any_encloses_rows(table, dialect):
@@ -98,8 +85,9 @@ def _parse_if_well_formed(text: bytes, end: int, dialect: Dialect) -> pa.Table |
     return None if any(pc.any(pc.not_equal(each, "")).as_py() for each in unnamed) else table
 
 
-def _quotes_enclose_fields(data: np.ndarray, delimiter: bytes) -> bool:
+def _quotes_enclose_fields(text: bytes, delimiter: bytes) -> bool:
     """Arrow accepts a stray quote, and would drop it or swallow the following rows."""
+    data = np.frombuffer(text, np.uint8)
     quotes = np.flatnonzero(data == _QUOTE)
     borders = np.zeros(256, bool)
     borders[list(delimiter + b'"\r\n')] = True
@@ -111,7 +99,7 @@ def _quotes_enclose_fields(data: np.ndarray, delimiter: bytes) -> bool:
     )
 
 
-def _parse(text: bytes | memoryview, dialect: Dialect) -> pa.Table:
+def _parse(text: bytes, dialect: Dialect) -> pa.Table:
     names = [str(position) for position in range(dialect.width)]
     return arrow_csv.read_csv(
         pa.BufferReader(pa.py_buffer(text)),

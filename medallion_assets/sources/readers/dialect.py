@@ -17,7 +17,7 @@ from medallion_assets.sources.readers.header_row import (
 from medallion_assets.sources.readers.records import EXCEL_TEXT, first_records
 from medallion_assets.sources.readers.rows import Dialect, Layout, Source
 from medallion_assets.sources.readers.stray_quotes import WAY_OUT, encloses_rows
-from medallion_assets.sources.readers.text import find_encoding, utf8_blocks
+from medallion_assets.sources.readers.text import find_encoding, utf8_blocks, whole_lines
 
 # Where several fit equally well, the one that is rarest inside values wins.
 _DELIMITERS = (b"\t", b";", b"|", b",")
@@ -66,16 +66,14 @@ def _head(source: Source, encoding: str, count: int) -> bytes:
     """Whole lines from the start: `count` of them where the limit on a row allows."""
     head = b""
     with closing(utf8_blocks(source, encoding, _HEAD_BYTES)) as blocks:
-        for block in blocks:
+        for block in whole_lines(blocks):
             head += block
-            end = max(head.rfind(b"\n"), head.rfind(b"\r", 0, -1)) + 1
-            limits.require_row_size(len(head) - end)
             lines = max(head.count(b"\n"), head.count(b"\r"))
-            if len(head) >= _HEAD_BYTES // 2 and (
-                lines > count or len(head) > 2 * limits.ROW_BYTES
-            ):
-                return head[:end]
-    return head if head.endswith((b"\n", b"\r")) else head + b"\n"
+            if (lines > count and len(head) >= _HEAD_BYTES // 2) or len(
+                head
+            ) > 2 * limits.ROW_BYTES:
+                break
+    return head
 
 
 def _find_delimiter(head: bytes, options: ReadOptions, count: int) -> bytes:

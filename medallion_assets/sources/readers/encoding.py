@@ -18,7 +18,7 @@ _EVERYDAY = re.compile(
     r"|õe|ê(?:[mn]|s?\b)|ñ[aeiouáéíó]|(?<=m)³\b"
     r"|(?<![a-z])[„“”]|[„“”](?![a-z])|(?<![a-z])[¼¾ø¥¢](?![a-z])"
 )
-_SELDOM_WESTERN = re.compile("(?i)[ñõðýþ¹¶¯„“”]")  # but for those above
+_SELDOM_WESTERN = re.compile("(?i)[ñõðýþ¹¶¯„“”]")  # unless `_EVERYDAY` matches them
 _OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}")  # whatever those would be in Windows-1252
 _FIELD = re.compile(rb'[^,;\t"\r\n]+')
 _UTF8 = re.compile(rb"[\xc2-\xc5\xce-\xd1][\x80-\xbf]|[\xe2-\xe8\xf0][\x80-\xbf]{2}")  # as in Ã¶
@@ -60,7 +60,10 @@ def _western(text: bytes) -> str:
 
 
 def _fields_beyond_ascii(blocks: Iterable[bytes]) -> list[bytes]:
-    """Those of each block that brings a new byte. On a whole file, chardet mostly fails."""
+    """A sample for chardet, which mostly fails on a whole file.
+
+    It holds the fields that are not ASCII, from each block that has a byte not seen before.
+    """
     fields: dict[bytes, None] = {}
     seen = _ASCII
     for block in (each for each in blocks if not each.isascii()):

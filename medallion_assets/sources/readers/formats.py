@@ -23,7 +23,7 @@ _READERS = {
     "xlsx": "workbook",
     "xls": "workbook",
 }
-_REPORTS = ("csv", "xlsx", "xls")  # the formats that people add totals to
+_MAY_HAVE_TOTALS = ("csv", "xlsx", "xls")
 _MAGIC = {
     rb"PAR[1E][\x00-\x08\x15-\x1f]": "parquet",
     rb"PK\x03\x04": "xlsx",
@@ -49,7 +49,7 @@ def describe(source: Source, options: ReadOptions) -> Layout:
 def read(source: Source, layout: Layout) -> Iterator[Rows]:
     reader = _reader(layout.format) if layout.format in _READERS else delimited
     with _refusing_as(layout.format):
-        if layout.format in _REPORTS and not layout.details["keeps_totals"]:
+        if layout.format in _MAY_HAVE_TOTALS and not layout.details["keeps_totals"]:
             yield from without_totals(partial(reader.read, source, layout), layout)
         else:
             yield from reader.read(source, layout)
@@ -81,7 +81,7 @@ def _recognize(source: Source, options: ReadOptions) -> str:
 
 @contextmanager
 def _refusing_as(format: str) -> Iterator[None]:
-    """Libraries raise almost anything for a damaged file, and it must cost that file only."""
+    """Libraries raise almost anything for a damaged file, and only that file may fail."""
     try:
         yield
     except (UnreadableFileError, ImportError):

@@ -1,4 +1,8 @@
-"""Streams the elements of JSON that is not one object to a line."""
+"""Streams the elements of JSON that is not one object to a line.
+
+ijson does not serve: it respells numbers such as `1e3`, refuses `NaN`, turns half of a surrogate
+pair into `?`, and ends the process on an integer of thousands of digits.
+"""
 
 import json
 import re

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,13 +18,13 @@ from medallion_assets.sources.readers.json_values import (
     DECODER,
     FRACTION,
     LITERAL,
-    NO_OBJECT,
     TEXT,
+    NoObjectError,
     RowError,
     cells,
 )
 from medallion_assets.sources.readers.rows import Layout, Rows, Source
-from medallion_assets.sources.readers.text import find_encoding, utf8_blocks
+from medallion_assets.sources.readers.text import find_encoding, utf8_blocks, whole_lines
 
 _BLOCK_BYTES = limits.MEGABYTE
 _ROWS_PER_BATCH = 8_192
@@ -35,8 +34,19 @@ _UNDECODED = object()
 
 @dataclass
 class _Batch:
+    """Parsed rows by their number. A faulty row has its error and its text."""
+
     rows: dict[int, dict[str, str | None]] = field(default_factory=dict)
-    faults: dict[int, tuple[str, str]] = field(default_factory=dict)
+    faults: dict[int, tuple[RowError, str]] = field(default_factory=dict)
+
+    def as_rows(self, header: list[str]) -> Iterator[Rows]:
+        if rows := self.rows.values():
+            values = [pa.array([row.get(key) for row in rows], pa.string()) for key in header]
+            yield Rows(pa.array(list(self.rows)), values)
+        if self.faults:
+            reasons = [f"Row {number} {error}" for number, (error, _) in self.faults.items()]
+            texts = [text for _, text in self.faults.values()]
+            yield Rows(pa.array(list(self.faults)), [], pa.array(reasons), pa.array(texts))
 
 
 def describe(source: Source, options: ReadOptions) -> Layout:
@@ -52,13 +62,16 @@ def describe(source: Source, options: ReadOptions) -> Layout:
         fault = None
         for part in _parts(source, Layout(format, [], details), kinds):
             if isinstance(part, _Batch):
-                fault = fault or next((reason for reason, _ in part.faults.values()), None)
+                fault = fault or next(iter(part.faults.items()), None)
             else:
-                part[1].note_kinds(kinds)
+                part.note_kinds(kinds)
             limits.require_column_count(len(kinds))
     if fault and not kinds:
-        way_out = f" {json_wrapper.AS_RECORDS}." * fault.endswith(NO_OBJECT)
-        raise UnreadableFileError(f"none of its rows is a usable JSON object. {fault}.{way_out}")
+        number, (error, _) = fault
+        way_out = f" {json_wrapper.AS_RECORDS}." if isinstance(error, NoObjectError) else ""
+        raise UnreadableFileError(
+            f"none of its rows is a usable JSON object. Row {number} {error}.{way_out}"
+        )
     details["respelt"] = _respelt_keys(source, Layout(format, list(kinds), details))
     for key, first in details["respelt"].items():
         kinds[first] |= kinds.pop(key)
@@ -105,13 +118,7 @@ def _respelt_keys(source: Source, layout: Layout) -> dict[str, str]:
 def _rows_by_key(source: Source, layout: Layout) -> Iterator[Rows]:
     with _within_depth():
         for part in _parts(source, layout, {}):
-            if isinstance(part, _Batch):
-                yield from _as_rows(part, layout.header)
-            else:
-                numbers, block = part
-                absent = pa.nulls(len(numbers), pa.string())
-                columns = map(block.column, layout.header)
-                yield Rows(numbers, [absent if each is None else each for each in columns])
+            yield from part.as_rows(layout.header)
 
 
 def _is_lines(head: bytes, *, named_so: bool) -> bool:
@@ -138,17 +145,17 @@ def _cursor(source: Source, encoding: str) -> json_document.Cursor:
 
 def _parts(
     source: Source, layout: Layout, kinds: dict[str, int]
-) -> Iterator[_Batch | tuple[pa.Array, json_flat.FlatBlock]]:
+) -> Iterator[_Batch | json_flat.FlatBlock]:
     encoding = layout.details["encoding"]
     if layout.format == "json":
         elements = json_document.elements(_cursor(source, encoding), layout.details["wrapper"])
         yield from _batches(enumerate(elements, 1), kinds)
         return
     number = 1
-    for block in _whole_lines(utf8_blocks(source, encoding, _BLOCK_BYTES)):
-        if flat := json_flat.cut(block):
+    for block in whole_lines(utf8_blocks(source, encoding, _BLOCK_BYTES)):
+        if flat := json_flat.cut(block, number):
             count = block.count(b"\n")
-            yield pa.array(np.arange(number, number + count)), flat
+            yield flat
         else:
             lines = block.splitlines()
             count = len(lines)
@@ -157,19 +164,6 @@ def _parts(
             texts = ((at, (_UNDECODED, line.decode().lstrip("\ufeff"))) for at, line in filled)
             yield from _batches(texts, kinds)
         number += count
-
-
-def _whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    rest = b""
-    for block in chain(blocks, [b"\n"]):
-        first_end = re.search(rb"[\r\n]", block)
-        limits.require_row_size(len(rest) + (first_end.start() if first_end else len(block)))
-        text = rest + block
-        # A CR at the very end may be the first half of a CRLF.
-        end = text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, -1) + 1
-        rest = text[end:]
-        if end:
-            yield text[:end]
 
 
 def _batches(
@@ -182,20 +176,11 @@ def _batches(
             batch.rows[number] = cells(decoded, text, kinds)
         except json.JSONDecodeError as error:
             cause = f"{error.msg.removesuffix(' at')} at character {error.pos + 1}"
-            batch.faults[number] = f"Row {number} is not valid JSON ({cause})", text
+            batch.faults[number] = RowError(f"is not valid JSON ({cause})"), text
         except RowError as error:
-            batch.faults[number] = f"Row {number} {error}", text
+            batch.faults[number] = error.with_traceback(None), text  # so as to hold no frames
         size += len(text)
         if size > _BLOCK_BYTES or len(batch.rows) == _ROWS_PER_BATCH:
             yield batch
             batch, size = _Batch(), 0
     yield batch
-
-
-def _as_rows(batch: _Batch, header: list[str]) -> Iterator[Rows]:
-    if rows := batch.rows.values():
-        values = [pa.array([row.get(key) for row in rows], pa.string()) for key in header]
-        yield Rows(pa.array(list(batch.rows)), values)
-    if batch.faults:
-        reasons, texts = zip(*batch.faults.values(), strict=True)
-        yield Rows(pa.array(list(batch.faults)), [], pa.array(reasons), pa.array(texts))

@@ -8,11 +8,14 @@ from medallion_assets.sources.readers import limits
 
 # What a column holds. A literal is `true`, `false` or a whole number.
 TEXT, LITERAL, FRACTION, NESTED = 1, 2, 4, 8
-NO_OBJECT = "is not a JSON object"
 
 
 class RowError(ValueError):
-    """Costs one row. The message follows the row's number."""
+    """One row cannot be used. The message is worded to follow "Row 7"."""
+
+
+class NoObjectError(RowError):
+    """The row is an array or a plain value."""
 
 
 class _Number(str):
@@ -49,7 +52,7 @@ def cells(value: Any, text: str, kinds: dict[str, int]) -> dict[str, str | None]
     """The row that `value`, decoded from `text`, stands for. Notes each key's kind in `kinds`."""
     if not isinstance(value, dict):
         _as_json(value, 1)
-        raise RowError(NO_OBJECT)
+        raise NoObjectError("is not a JSON object")
     _require_no_clash(value)
     if "\\ud" in text or "\\uD" in text:
         try:

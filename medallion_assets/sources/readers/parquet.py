@@ -22,7 +22,7 @@ from medallion_assets.sources.readers.arrow_text import (
     text_size,
 )
 from medallion_assets.sources.readers.rows import Layout, Rows, Source
-from medallion_assets.sources.readers.seekable import seekable
+from medallion_assets.sources.readers.text import seekable
 
 _CELLS_PER_BATCH = 1 << 19
 # Dictionaries shrink honest data too, so text may outgrow the usual limit by this factor.

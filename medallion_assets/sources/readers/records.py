@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from medallion_assets.declarations.wording import counted
 from medallion_assets.sources.readers import limits
 from medallion_assets.sources.readers.rows import Dialect
 from medallion_assets.sources.readers.stray_quotes import WAY_OUT, encloses_rows
@@ -58,7 +59,7 @@ def mend(block: bytes, dialect: Dialect, *, final: bool) -> Mended:
 
 
 def _enclosed_lines(record: bytes, dialect: Dialect) -> list[tuple[bytes, str | None]]:
-    """The lines of a record whose quotes seem stray, each with its fault. None of any other."""
+    """The lines of a record whose quotes seem stray, each with its fault. Else an empty list."""
     if b'"' not in record or len(lines := record.splitlines()) < 2:
         return []
     cells = next(_readings(record.rstrip(b"\r\n"), dialect.delimiter)) or []
@@ -81,7 +82,7 @@ def first_records(head: bytes, delimiter: bytes, count: int) -> list[tuple[list[
 
 
 def _fit(line: bytes, dialect: Dialect) -> tuple[list[bytes], str | None]:
-    """The line's cells, padded to the width. None of them, for an empty or a faulty line."""
+    """The line's cells, padded to the width. An empty or a faulty line gives no cells."""
     if not line.translate(None, dialect.delimiter + b" \t\x1a"):
         return [], None
     count = None
@@ -94,7 +95,7 @@ def _fit(line: bytes, dialect: Dialect) -> tuple[list[bytes], str | None]:
         count = len(cells)
     if count is None or line.count(b'"') % 2:
         return [], "has a quote that is never closed"
-    fault = f"has {count} field{'s' * (count != 1)}, but the header has {dialect.named}"
+    fault = f"has {counted(count, 'field')}, but the header has {dialect.named}"
     if count < dialect.named:
         fault += ". If rows leave off their empty last fields, declare pad_short_rows=True"
     return [], fault

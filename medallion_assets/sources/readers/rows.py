@@ -27,9 +27,9 @@ class Layout:
     """What a first look at a file found. `details` are its reader's own, and fit in JSON.
 
     `numeric` lists the positions of columns that the format itself stores as numbers, whose point
-    is therefore a decimal point whatever the sender's habits. `mixed` lists those of them that may
-    also hold text such as `1.200`. In a workbook a number may be a date, and `date_system` is the
-    year from which it then counts: 1900 or 1904.
+    is therefore a decimal point whatever formats are inferred for text. `mixed` lists those of them
+    that may also hold text such as `1.200`. In a workbook a number may be a date, and `date_system`
+    is the year from which it then counts: 1900 or 1904.
     """
 
     format: str
@@ -98,7 +98,7 @@ def without_empty_rows(rows: Rows, header: Sequence[str]) -> Rows:
 
 
 def _blank_or_headings(rows: Rows, header: Sequence[str]) -> Any:
-    """The positions of the rows that hold nothing else. Each column narrows them for the next."""
+    """The positions of the rows in which every cell is blank or one of the headings."""
     # In a single column, the heading may just as well be a value.
     names = [name.strip(_BLANKS) for name in header if len(header) > 1]
     cased = {each for name in names for each in (name, name.lower(), name.upper(), name.title())}

@@ -1,18 +1,22 @@
-"""A text file, gzipped or not, as a stream of UTF-8."""
+"""A landed file, gzipped or not: as blocks of bytes, of UTF-8 or of lines, or to seek in."""
 
 import codecs
 import gzip
+import re
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
+from tempfile import TemporaryFile
+from typing import BinaryIO
 
 from medallion_assets.errors import UnreadableFileError
 from medallion_assets.sources.readers import limits
 from medallion_assets.sources.readers.encoding import encoding_of
 from medallion_assets.sources.readers.rows import Source
+from medallion_assets.storage.sniffing import is_gzip
 
 BLOCK_BYTES = 4 * limits.MEGABYTE
-_GZIP = b"\x1f\x8b"
 _SAMPLE_BYTES = 256 << 10
 
 
@@ -20,9 +24,7 @@ def byte_blocks(
     source: Source, size: int = BLOCK_BYTES, *, in_lines: bool = False
 ) -> Iterator[bytes]:
     with source.open() as file:
-        zipped = file.read(len(_GZIP)) == _GZIP
-        file.seek(0)
-        stream = gzip.GzipFile(fileobj=file) if zipped else file
+        stream = gzip.GzipFile(fileobj=file) if is_gzip(file) else file
         total = 0
         try:
             while block := stream.read(size) + (
@@ -34,6 +36,19 @@ def byte_blocks(
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             fault = "its gzip data is cut short or damaged"
             raise UnreadableFileError(f"{fault} ({error}).", discreet=f"{fault}.") from None
+
+
+@contextmanager
+def seekable(source: Source) -> Iterator[BinaryIO]:
+    """The file itself, or if it is gzipped, a temporary copy that is unpacked."""
+    with source.open() as file:
+        if not is_gzip(file):
+            yield file
+            return
+    with TemporaryFile() as unpacked:
+        unpacked.writelines(byte_blocks(source))
+        unpacked.seek(0)
+        yield unpacked
 
 
 def find_encoding(source: Source) -> str:
@@ -64,3 +79,20 @@ def utf8_blocks(source: Source, encoding: str, size: int = BLOCK_BYTES) -> Gener
         if text:
             yield text if position else text.removeprefix(codecs.BOM_UTF8)
         position += len(block)
+
+
+def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same text in blocks that each end with a line end. One is added if the last has none."""
+    rest = b""
+    for block in blocks:
+        # Only a line that began in an earlier block can be longer than a block.
+        first_end = re.search(rb"[\r\n]", block)
+        limits.require_row_size(len(rest) + (first_end.start() if first_end else len(block)))
+        # A CR at the very end may be the first half of a CRLF.
+        end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
+        if end:
+            yield rest + memoryview(block)[:end]  # a view, so that the block is copied only once
+            rest = b""
+        rest += block[end:]
+    if rest:
+        yield rest + b"\n"

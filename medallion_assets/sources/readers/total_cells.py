@@ -58,7 +58,7 @@ class Columns:
         return found
 
     def worth_searching(self, rows: Rows) -> Rows:
-        """Deep in a file with many columns of text, a total leaves one empty or ends the rows."""
+        """With many columns of text, a total leaves one of them empty or is among the last rows."""
         texts = [rows.values[at] for at in self.texts if at in self.filled]
         if len(texts) < _MANY_TEXTS:
             return rows

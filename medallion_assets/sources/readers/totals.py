@@ -1,4 +1,4 @@
-"""Quarantines the rows of a report that add up its other rows.
+"""Quarantines the rows of a file that add up its other rows.
 
 A label such as "Total", or an empty label, only makes a row a candidate. The sums decide, and a
 file with no candidate is never added up.
@@ -114,7 +114,7 @@ class _Sums:
                 groups = ((at, sums - starts[at]) for at in sorted(tried, reverse=True))
                 sure = downward and (is_end or len(starts) > 1)
                 start = next((at for at, of in groups if self._adds_up(each, of, sure)), -1)
-                if start < 0 and downward and is_end and self._closes_report(each, sums):
+                if start < 0 and downward and is_end and self._closes_file(each, sums):
                     start = 0
                 elif start < 0 and downward and self._closes_damaged_group(each):
                     start = len(starts) - 1
@@ -162,7 +162,7 @@ class _Sums:
             is_sparse and total_cells.is_only_a_total(label)
         )
 
-    def _closes_report(self, row: _Candidate, sums: np.ndarray) -> bool:
+    def _closes_file(self, row: _Candidate, sums: np.ndarray) -> bool:
         """A last row that no sum proves: it is zero, counts rows, or covers damaged ones."""
         label = self._columns.label(row.cells)
         if not label or not total_cells.is_only_a_total(label) or not sums[0]:

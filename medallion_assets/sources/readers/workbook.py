@@ -15,8 +15,8 @@ from medallion_assets.sources.readers.arrow_text import byte_lengths
 from medallion_assets.sources.readers.cells import NUMBER, WORDS, Book, Cells, as_floats, spelt_out
 from medallion_assets.sources.readers.header_row import ROWS_EXAMINED
 from medallion_assets.sources.readers.rows import Layout, Rows, Source, without_empty_rows
-from medallion_assets.sources.readers.seekable import seekable
 from medallion_assets.sources.readers.sheet_choice import Row, choose_sheets, header_of
+from medallion_assets.sources.readers.text import seekable
 
 
 def describe(source: Source, options: ReadOptions) -> Layout:
@@ -29,12 +29,12 @@ def describe(source: Source, options: ReadOptions) -> Layout:
 
         name, *others = choose_sheets(book, options.sheet, first_rows)
         header_row, headings, _ = header_of(first_rows(name), options)
-        used, numeric, mixed = _survey(_below(header_row, _filled(book, name, source)))
+        used, numeric, mixed = _classify_columns(_below(header_row, _filled(book, name, source)))
 
     used |= set(headings)
     start, end = min(used, default=0), max(used, default=-1) + 1
     if options.header:
-        # Declared names count from column A, unless only a margin lets them span the values.
+        # Declared names start at column A, unless they are exactly as many as the columns in use.
         start = start if end - start == len(options.header) else 0
         headings = dict(enumerate(options.header, start))
     columns = sorted({*used, *headings})
@@ -54,7 +54,8 @@ def read(source: Source, layout: Layout) -> Iterator[Rows]:
         for cells in _below(last_number, _filled(book, layout.details["sheet"], source)):
             yield without_empty_rows(_as_rows(cells, layout, book), layout.header)
             last_number = int(cells.rows[-1])
-        # The rows of other sheets are faults, so that none is lost unseen. They are numbered on.
+        # The rows of other sheets are quarantined, so that none is lost unseen. Their numbers
+        # continue after the last row of the table.
         for name in layout.details["others"]:
             for cells in _filled(book, name, source):
                 rows = list(_row_by_row([cells], book))
@@ -103,7 +104,7 @@ def _grouped(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.flatnonzero(is_first), np.cumsum(is_first) - 1
 
 
-def _survey(parts: Iterable[Cells]) -> tuple[set[int], ...]:
+def _classify_columns(parts: Iterable[Cells]) -> tuple[set[int], ...]:
     """The columns in use, those stored as numbers, and those of them with text such as `1.200`."""
     used, fractions, others, pointed = np.zeros((4, limits.COLUMNS), bool)
     count = 0

@@ -4,7 +4,6 @@ No library serves: openpyxl is slow and refuses odd archives. calamine holds a s
 process when one cell lies far out, and takes a number that is shown as `0.00 EUR` for a date.
 """
 
-import codecs
 import posixpath
 import re
 import zipfile
@@ -37,7 +36,8 @@ from medallion_assets.sources.readers.cells import (
 )
 from medallion_assets.sources.readers.rows import Source
 from medallion_assets.sources.readers.text import utf8_blocks
-from medallion_assets.sources.readers.xml_tags import Tags, tags_of_list
+from medallion_assets.sources.readers.xml_tags import Tags, damaged, tags_of_list
+from medallion_assets.storage.sniffing import unicode_encoding
 
 _TRUE = ("1", "true")
 _ANY_ESCAPE = re.compile("(?:_x[0-9A-Fa-f]{4}_)+")
@@ -77,14 +77,13 @@ class _Archive:
 
     def tags(self, path: str, name: str, item: str) -> Iterator[Tags]:
         if path not in self.parts:
-            raise UnreadableFileError(f"it is damaged: its part {path} is missing. Save it again.")
+            raise damaged(f"its part {path} is missing")
         part = self.parts[path]
         source = Source(path, part.file_size, lambda: cast(BinaryIO, self._zip.open(part)))
         with source.open() as file:
             head = file.read(100)
         declared = re.match(rb"""<\?xml[^>]*encoding=["'](?!(?i:utf-16))([\w-]+)""", head)
-        is_wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        encoding = declared[1].decode() if declared else "utf_16" if is_wide else "utf_8"
+        encoding = declared[1].decode() if declared else unicode_encoding(head)
         blocks = utf8_blocks(source, encoding, limits.MEGABYTE)
         yield from tags_of_list(blocks, name, item)
         deque(blocks, maxlen=0)  # the checksum is compared at the part's end
@@ -105,10 +104,10 @@ class _Workbook:
             self._setting("calcPr", each) for each in ("fullCalcOnLoad", "calcOnSave")
         )
         self._awaits_calculation = on_load in _TRUE or on_save in ("0", "false")
-        # Spreadsheets sign their files and escape all that they should. Others may write
-        # `img_x0010_a` and mean it.
-        is_signed = self._root.find("{*}fileVersion") is not None
-        self._escapes = _ANY_ESCAPE if is_signed else _USUAL_ESCAPE
+        # A spreadsheet application writes `fileVersion`, and escapes any text that looks like an
+        # escape. Other programs may write `img_x0010_a` and mean it literally.
+        from_spreadsheet = self._root.find("{*}fileVersion") is not None
+        self._escapes = _ANY_ESCAPE if from_spreadsheet else _USUAL_ESCAPE
 
     def book(self) -> Book:
         sheets = {}
@@ -152,9 +151,7 @@ class _Workbook:
             rows, cells = tags.named("row"), tags.named("c")
             numbers = _counted_on(tags.numbers(rows, "r"), last_row)
             if (np.diff(numbers, prepend=last_row) <= 0).any():
-                raise UnreadableFileError(
-                    "it is damaged: its rows are out of order. Save it again."
-                )
+                raise damaged("its rows are out of order")
             last_row = numbers.max(initial=last_row)
             if not len(cells):
                 continue
@@ -201,9 +198,7 @@ class _Workbook:
     def _shared_size(self, indices: pa.Array) -> int:
         strings = self._shared_strings
         if pc.max(indices).as_py() >= len(strings):
-            raise UnreadableFileError(
-                "it is damaged: the text of its cells is missing. Save it again."
-            )
+            raise damaged("the text of its cells is missing")
         offsets, at = np.frombuffer(strings.buffers()[1], np.int32), np.asarray(indices)
         return int((offsets[at + 1] - offsets[at]).sum())
 
@@ -260,7 +255,7 @@ def _owners(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
     """For each inner element, which of the outer ones holds it."""
     found = np.searchsorted(outer, inner) - 1
     if len(found) and found[0] < 0:
-        raise UnreadableFileError("it is damaged: a value is in no cell or row. Save it again.")
+        raise damaged("a value is in no cell or row")
     return found
 
 

@@ -107,9 +107,11 @@ def tags_of_list(blocks: Iterable[bytes], name: str, item: str) -> Iterator[Tags
             yield Tags(whole)
         if last >= 0:
             return
-    raise UnreadableFileError(
-        f"it is damaged: its <{name}> is missing or cut short. Save it again."
-    )
+    raise damaged(f"its <{name}> is missing or cut short")
+
+
+def damaged(cause: str) -> UnreadableFileError:
+    return UnreadableFileError(f"it is damaged: {cause}. Save it again.")
 
 
 def _without_aside(found: re.Match[bytes]) -> bytes:
