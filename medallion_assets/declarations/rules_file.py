@@ -2,8 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from yaml import MappingNode, Node, SequenceNode
@@ -15,29 +14,18 @@ from medallion_assets.declarations.origin import calling_folder
 from medallion_assets.declarations.rules import Action, Rule, Rules, make_rule
 from medallion_assets.declarations.tables import Gold, Silver
 from medallion_assets.declarations.values import as_number, require_number, require_text
-from medallion_assets.declarations.yaml_file import PlacedError, YamlFile
-from medallion_assets.errors import DeclarationError
+from medallion_assets.declarations.yaml_file import YamlFile
 
 Tables = Mapping[str, Silver | Gold]
-_FUNCTIONS: tuple[Callable[..., Condition], ...] = (
-    value_conditions.not_null,
-    value_conditions.in_range,
-    value_conditions.one_of,
-    value_conditions.matches,
-    value_conditions.length,
-    value_conditions.is_email,
-    value_conditions.is_uuid,
-    value_conditions.not_in_future,
-    series_conditions.no_outliers,
-    series_conditions.fresh,
-    series_conditions.no_gaps,
-    series_conditions.steady,
-    relational_conditions.references,
-    relational_conditions.unique,
-    relational_conditions.aggregate,
-    relational_conditions.reconciles,
-)
-_BUILT_INS = {function.__name__: function for function in _FUNCTIONS}
+# Each public function of these modules is a condition that a file may name.
+_BUILT_INS: dict[str, Callable[..., Condition]] = {
+    name: member
+    for module in (value_conditions, series_conditions, relational_conditions)
+    for name, member in vars(module).items()
+    if inspect.isfunction(member)
+    and member.__module__ == module.__name__
+    and not name.startswith("_")
+}
 _REQUIRED = ("name", "action", "condition")
 _KEYS = (*_REQUIRED, "reason", "where", "tolerance")
 _LISTS = ("values", "columns", "by", "to")
@@ -52,9 +40,7 @@ def rules_from(path: str | os.PathLike[str], *, tables: Tables | None = None) ->
     """
     file = YamlFile(calling_folder() / Path(path))
     if file.root is None:
-        raise PlacedError(
-            f'{file.name}:1: there are no rules. Start one with "- name:", or put [].'
-        )
+        raise file.error_on(1, 'there are no rules. Start one with "- name:", or put [].')
     rules: dict[str, Rule] = {}
     for node in file.items(file.root, "the file"):
         rule = _rule(file, node, tables or {})
@@ -73,7 +59,7 @@ def _rule(file: YamlFile, node: Node, tables: Tables) -> Rule:
             hint = "warn, drop or fail" if key == "action" else "..."
             raise file.error(node, f'the rule has no {key}. Add "{key}: {hint}".')
     action = file.text(fields["action"], "action")
-    with _at(file, fields["action"]):
+    with file.at(fields["action"]):
         require_choice(action, list(Action), option="action")
     return make_rule(
         file.text(fields["name"], "name"),
@@ -95,8 +81,9 @@ def _tolerance(file: YamlFile, node: Node) -> float:
 
 def _condition(file: YamlFile, node: Node, tables: Tables) -> Condition:
     if not isinstance(node, MappingNode):
-        with _at(file, node):
-            return Sql(require_text(file.text(node, "a condition"), "a condition").strip())
+        sql = file.text(node, "a condition")
+        with file.at(node):
+            return Sql(require_text(sql, "a condition").strip())
     named = file.fields(node, "a condition", _BUILT_INS)
     if len(named) != 1:
         raise file.error(node, "a condition is one built-in. Give each a rule of its own.")
@@ -111,7 +98,7 @@ def _condition(file: YamlFile, node: Node, tables: Tables) -> Condition:
         if parameter.default is parameter.empty and key not in nodes:
             raise file.error(node, f'{name} needs "{key}". It takes: {", ".join(parameters)}.')
     arguments = {key: _argument(file, key, each, tables) for key, each in nodes.items()}
-    with _at(file, node):
+    with file.at(node):
         return _BUILT_INS[name](**arguments)
 
 
@@ -121,7 +108,7 @@ def _argument(file: YamlFile, key: str, node: Node, tables: Tables) -> object:
         return [file.text(each, f"an entry of {key}") for each in file.items(node, key)]
     text = file.text(node, key)
     if key == "within":
-        with _at(file, node):
+        with file.at(node):
             return require_number(text, key)
     if key not in ("parent", "other") or (key, text) == ("parent", "self"):
         return text
@@ -130,13 +117,3 @@ def _argument(file: YamlFile, key: str, node: Node, tables: Tables) -> object:
         fix = f'Pass it to rules_from as tables={{"{text}": ...}}. {hint}'
         raise file.error(node, f'there is no table "{text}". {fix}'.strip())
     return tables[text]
-
-
-@contextmanager
-def _at(file: YamlFile, node: Node) -> Iterator[None]:
-    try:
-        yield
-    except PlacedError:
-        raise
-    except DeclarationError as error:
-        raise file.error(node, str(error)) from None

@@ -1,4 +1,8 @@
-"""Short hashes that change when a declaration's meaning may have. None needs an engine."""
+"""Short hashes that change when a declaration's meaning may have. None needs an engine.
+
+They are stored, and cover the names of condition classes and of `ReadOptions`. Tests pin them,
+since renaming one of those classes would have users' tables rebuilt.
+"""
 
 import dataclasses
 import functools
@@ -9,30 +13,10 @@ from decimal import Decimal
 from enum import Enum
 from typing import Any
 
-from medallion_assets.declarations import conditions, series_conditions, value_conditions
+from medallion_assets.declarations.conditions import Condition
+from medallion_assets.declarations.names import snake_case
 from medallion_assets.declarations.python_logic import python_logic
 from medallion_assets.declarations.tables import ReadOptions, Silver, Table
-
-# Stored versions hold these words, so they stay when a class is renamed.
-_KINDS: dict[type, str] = {
-    conditions.Sql: "sql",
-    conditions.Function: "function",
-    conditions.References: "references",
-    conditions.Unique: "unique",
-    conditions.Aggregate: "aggregate",
-    conditions.Reconciles: "reconciles",
-    series_conditions.NoOutliers: "no_outliers",
-    series_conditions.Fresh: "fresh",
-    series_conditions.NoGaps: "no_gaps",
-    series_conditions.Steady: "steady",
-    value_conditions.NotNull: "not_null",
-    value_conditions.InRange: "in_range",
-    value_conditions.OneOf: "one_of",
-    value_conditions.Matches: "matches",
-    value_conditions.Length: "length",
-    value_conditions.NotInFuture: "not_in_future",
-}
-_OPTIONS_TAG = "ReadOptions"
 
 
 @functools.cache
@@ -55,7 +39,7 @@ def code_version(table: Table) -> str:
 
 def reading_version(options: ReadOptions) -> str:
     """Bronze stores it with each delivery, and reads the file again if it changes."""
-    return _hash([[_OPTIONS_TAG, _plain(_given_fields(options))]])
+    return fingerprint(options)
 
 
 @functools.cache
@@ -66,11 +50,7 @@ def headings_version(table: Silver) -> str:
 
 def fingerprint(*values: object) -> str:
     """The same in every process for the same values."""
-    return _hash(_plain(values))
-
-
-def _hash(plain: object) -> str:
-    return hashlib.sha256(repr(plain).encode()).hexdigest()[:12]
+    return hashlib.sha256(repr(_plain(values)).encode()).hexdigest()[:12]
 
 
 def _version(table: Table, identify: Callable[[object], str]) -> str:
@@ -82,7 +62,7 @@ def _version(table: Table, identify: Callable[[object], str]) -> str:
         if isinstance(value, tuple | list):
             return [declared(item) for item in value]
         if dataclasses.is_dataclass(value) and not isinstance(value, Table | type):
-            kind = _KINDS[type(value)] if isinstance(value, conditions.Condition) else ""
+            kind = snake_case(type(value).__name__) if isinstance(value, Condition) else ""
             return kind, options(value)
         return identify(value) if isinstance(value, Table) else value
 

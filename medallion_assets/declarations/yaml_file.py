@@ -3,9 +3,9 @@
 No object is constructed and no type is guessed: `NO`, `on`, `00501` and `1.10` stay as written.
 """
 
-import codecs
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import yaml
@@ -13,14 +13,11 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from medallion_assets.declarations.names import suggestion
 from medallion_assets.errors import DeclarationError
+from medallion_assets.storage.sniffing import decode_unicode
 
 MOST_BYTES = 1_000_000
 MOST_VALUES = 100_000
 _QUOTE = "Put text that holds ': ' or starts with a sign in 'single quotes'"
-
-
-class PlacedError(DeclarationError):
-    """Its message starts with the file and line."""
 
 
 class YamlFile:
@@ -33,8 +30,19 @@ class YamlFile:
     def place(self, node: Node) -> str:
         return f"{self.name}:{node.start_mark.line + 1}"
 
-    def error(self, node: Node, message: str) -> PlacedError:
-        return PlacedError(f"{self.place(node)}: {message}")
+    def error(self, node: Node, message: str) -> DeclarationError:
+        return DeclarationError(f"{self.place(node)}: {message}")
+
+    def error_on(self, line: int, message: str) -> DeclarationError:
+        return DeclarationError(f"{self.name}:{line}: {message}")
+
+    @contextmanager
+    def at(self, node: Node) -> Iterator[None]:
+        """Puts the node's file and line in front of any declaration error raised inside."""
+        try:
+            yield
+        except DeclarationError as error:
+            raise self.error(node, str(error)) from None
 
     def text(self, node: Node, what: str) -> str:
         self._visit(node)
@@ -86,18 +94,17 @@ class YamlFile:
             with path.open("rb") as file:
                 content = file.read(MOST_BYTES + 1)
         except OSError as error:
-            raise PlacedError(
+            raise DeclarationError(
                 f"{self.name} cannot be read: {error.strerror}. "
                 "A relative path starts at the folder of the file that calls rules_from."
             ) from None
         if len(content) > MOST_BYTES:
-            raise PlacedError(f"{self.name} is over {MOST_BYTES:,} bytes. Split it.")
-        wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            raise DeclarationError(f"{self.name} is over {MOST_BYTES:,} bytes. Split it.")
         try:
-            return content.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n")
+            return decode_unicode(content).replace("\r\n", "\n")
         except UnicodeDecodeError as error:
             line = content.count(b"\n", 0, error.start) + 1
-            raise PlacedError(f"{self.name}:{line}: this is not UTF-8. Save it as UTF-8.") from None
+            raise self.error_on(line, "this is not UTF-8. Save it as UTF-8.") from None
 
     def _compose(self) -> Node | None:
         try:
@@ -114,4 +121,4 @@ class YamlFile:
             message = "there is a control character. Remove it."
         except RecursionError:
             line, message = 1, "the file nests too deeply. It should be a flat list of rules."
-        raise PlacedError(f"{self.name}:{line}: {message}")
+        raise self.error_on(line, message)

@@ -15,7 +15,7 @@ from medallion_assets.declarations.versions import (
 )
 from medallion_assets_tests.examples import POSITIVE, items, total_of
 
-SLIPS = {
+MISTAKES = {
     'the type "bigitn" is unknown. Did you mean "bigint"?': lambda: items(columns={"a": "bigitn"}),
     "as in decimal(18,2)": lambda: items(columns={"a": "decimal"}),
     'source="Unit Price"': lambda: items(columns={"Unit Price": "double"}),
@@ -32,12 +32,12 @@ SLIPS = {
 }
 
 
-@pytest.mark.parametrize("message", SLIPS)
-def test_a_slip_fails_at_import_with_the_table_and_the_users_line(message):
+@pytest.mark.parametrize("message", MISTAKES)
+def test_a_mistake_fails_at_import_with_the_table_and_the_users_line(message):
     with pytest.raises(
         ma.DeclarationError, match=r"^silver/items \(.*examples.py:\d+\): "
     ) as raised:
-        SLIPS[message]()
+        MISTAKES[message]()
     assert message in str(raised.value)
 
 
@@ -100,6 +100,8 @@ def test_each_kind_of_condition_has_a_version_of_its_own():
     ]
     versions = {declared_version(items(rules=[ma.expect("rule", each)])) for each in conditions}
     assert len(versions) == len(conditions)
+    # Stored versions hold the classes' names, so renaming one would have users' tables rebuilt.
+    assert fingerprint(versions) == "b84cc1b3ab9f"
 
 
 def test_stored_hashes_stay_as_they_are():

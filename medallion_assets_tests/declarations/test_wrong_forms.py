@@ -54,7 +54,7 @@ def gold(function):
     return ma.gold(inputs=[items()])(function)
 
 
-SLIPS = {
+MISTAKES = {
     "no parentheses": (lambda: ma.gold(lambda rows: rows), r"@ma\.gold\(inputs="),
     "inputs by place": (lambda: ma.gold([items()]), r"@ma\.gold\(inputs="),
     "no inputs": (lambda: ma.gold(name="x")(lambda rows: rows), "inputs= is a list"),
@@ -68,8 +68,8 @@ SLIPS = {
 }
 
 
-@pytest.mark.parametrize("case", SLIPS)
+@pytest.mark.parametrize("case", MISTAKES)
 def test_a_function_in_the_wrong_form(case):
-    declare, message = SLIPS[case]
+    declare, message = MISTAKES[case]
     with pytest.raises(ma.DeclarationError, match=message):
         declare()
