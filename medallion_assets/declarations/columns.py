@@ -14,6 +14,7 @@ from medallion_assets.declarations.names import (
     suggestion,
 )
 from medallion_assets.declarations.nested_types import split_nested
+from medallion_assets.declarations.values import require_date
 from medallion_assets.errors import DeclarationError
 
 # Narrow integers wrap silently on the embedded engine, so every integer is 64-bit.
@@ -35,7 +36,7 @@ _KINDS_BY_OPTION = {
     "timezone": ("timestamp",),
     "decimal": NUMBERS,
 }
-_FORMAT_SLIPS = {
+_FORMAT_MISTAKES = {
     "Y": "Y is the year of a week. Write yyyy for the year",
     "D.*[ML]|[ML].*D": "D is the day of the year. Write dd for the day of the month",
     r"^[^HhKk]*m[^HhKk]*$|^[^ML]*(?:m\W*[dy]|[dy]\W*m)[^ML]*$": (
@@ -132,7 +133,7 @@ def named_column(name: str, declared: str | Column) -> Column:
             name=name,
             type=_canonical_type(given.type),
             source=_canonical_source(given.source),
-            since=_canonical_date(given.since),
+            since=None if given.since is None else require_date(given.since, "since"),
         )
         _check_options(named)
     except DeclarationError as error:
@@ -179,13 +180,6 @@ def _canonical_source(source: object) -> Names | None:
     return listed if listed[1:] else listed[0]
 
 
-def _canonical_date(since: object) -> date | None:
-    try:
-        return None if since is None else date.fromisoformat(str(since))
-    except ValueError:
-        raise DeclarationError(f'since="{since}" is not a date. Write YYYY-MM-DD.') from None
-
-
 def _check_options(declared: Column) -> None:
     for option, kinds in _KINDS_BY_OPTION.items():
         if getattr(declared, option) is not None and declared.kind not in kinds:
@@ -202,7 +196,7 @@ def _check_options(declared: Column) -> None:
 
 
 def _check_format(pattern: str) -> None:
-    """Engines take a letter in the wrong case: `dd/mm/yyyy` puts every date in January."""
+    """Engines accept a letter in the wrong case: `dd/mm/yyyy` would put every date in January."""
     if "%" in pattern:
         raise DeclarationError('format= takes a Spark pattern, such as "dd/MM/yyyy", not strftime.')
     letters = re.sub("'[^']*'", "'", pattern)
@@ -210,6 +204,6 @@ def _check_format(pattern: str) -> None:
         raise DeclarationError(
             f'format="{pattern}" is unknown. {suggestion(pattern, COUNTED_FORMATS)}'
         )
-    for slip, advice in _FORMAT_SLIPS.items():
-        if re.search(slip, letters):
+    for mistake, advice in _FORMAT_MISTAKES.items():
+        if re.search(mistake, letters):
             raise DeclarationError(f'in format="{pattern}", {advice}.')

@@ -45,7 +45,7 @@ def _table_groups(tables: Sequence[Table]) -> dict[Table, str]:
 
 
 def _made_from(table: Table) -> Sequence[Table]:
-    """Not what its rules consult, which is often another pipeline's."""
+    """Its inputs, without the tables that its rules consult: those are often another pipeline's."""
     if isinstance(table, Silver):
         return [table.source]
     return table.inputs if isinstance(table, Gold) else []

@@ -10,6 +10,7 @@ from medallion_assets.declarations.columns import require_timezone
 from medallion_assets.declarations.dashboard import Dashboard
 from medallion_assets.declarations.names import suggestion
 from medallion_assets.declarations.tables import Bronze, Gold, Silver, Table
+from medallion_assets.declarations.values import require_date
 from medallion_assets.errors import DeclarationError, MedallionError
 
 
@@ -34,11 +35,7 @@ class Project:
                 "build_definitions takes a list of what ma.bronze, ma.silver and @ma.gold return."
             )
         require_timezone(timezone)
-        try:
-            first_day = date.fromisoformat(str(start))
-        except ValueError:
-            raise DeclarationError(f'start="{start}" is not a date. Write YYYY-MM-DD.') from None
-        project = cls(with_upstream(given), first_day, timezone)
+        project = cls(with_upstream(given), require_date(start, "start"), timezone)
         _require_distinct_assets(project.tables)
         return project
 

@@ -77,12 +77,14 @@ def in_range(column: str, min: Bound | None = None, max: Bound | None = None) ->
     """A number, date or timestamp lies between the bounds, both included."""
     low, high = _bound(min), _bound(max)
     if isinstance(low, date) and isinstance(high, date):
-        _require_range(low, high, empty=given.as_moment(low) > given.as_moment(high, time.max))
+        empty = given.as_moment(low) > given.as_moment(high, time.max)
     elif isinstance(low, Decimal) and isinstance(high, Decimal):
-        _require_range(low, high, empty=low > high)
-    elif low is not None and high is not None:
+        empty = low > high
+    elif low is None or high is None:
+        empty = False
+    else:
         raise DeclarationError("in_range takes two numbers or two dates, not one of each.")
-    _require_range(low, high, empty=False)
+    _require_range(low, high, empty=empty)
     return InRange(column, low, high)
 
 

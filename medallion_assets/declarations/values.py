@@ -1,4 +1,4 @@
-"""The values that users give to built-in conditions: how they are read, checked and shown."""
+"""The values that users give to declarations: how they are read, checked and shown."""
 
 import re
 from contextlib import suppress
@@ -52,6 +52,13 @@ def require_number(value: object, option: str, *, least: float = 0) -> float:
     if number is None or not least <= number < 2**53:
         raise DeclarationError(f"{option} must be a number, {least} or more; found {value!r}.")
     return float(number)
+
+
+def require_date(value: object, option: str) -> date:
+    try:
+        return date.fromisoformat(str(value))
+    except ValueError:
+        raise DeclarationError(f'{option}="{value}" is not a date. Write YYYY-MM-DD.') from None
 
 
 def require_count(value: object, option: str, *, least: int = 0) -> int:

@@ -88,7 +88,7 @@ class _Headings:
     def cells_for(self, heading: str, column: Column) -> list[Cell]:
         key = match_key(heading)
         found = self.alike.get(key, [])
-        # Where both "Margin" and "Margin %" are declared, the sign is a part of the name.
+        # Where both "Margin" and "Margin %" are declared, the symbol is a part of the name.
         if has_rival := len(self.asked_for[key]) > 1:
             found = [pair for pair in found if symbols(pair[0]) == symbols(heading)]
         exact = [pair for pair in found if pair[0] == heading]
@@ -102,7 +102,7 @@ class _Headings:
         return list(map(Cell, names))
 
     def _picks(self, source: str) -> list[Cell]:
-        """From the longest heading that starts the path `source`."""
+        """The cells for a path such as `address.city`, below the longest heading that starts it."""
         for cut in reversed(range(1, len(source))):
             root, rest = source[:cut], source[cut:]
             if re.fullmatch(f"(?:{_STEP})+", rest) and (found := self.alike.get(match_key(root))):
@@ -113,7 +113,7 @@ class _Headings:
 
 
 def symbols(heading: str) -> str:
-    """What it holds besides words, and what stands between or around words."""
+    """Its characters such as `%` or `€`: all but words, spaces, brackets, dots and hyphens."""
     return "".join(re.findall(r"[^\w\s.()\[\]\u0300-\u036f-]", heading))
 
 

@@ -23,7 +23,7 @@ _DATE_PARTS = {"yyyy": r"(?P<year>\d{4})", "MM": r"(?P<month>\d\d)", "dd": r"(?P
 
 @dataclass(frozen=True)
 class LandedFile:
-    """A file with a `problem` belongs to no load; one with no date in its path has neither."""
+    """It has no `load_date` if it has a `problem`, or if its path holds no date."""
 
     entry: Entry
     load_date: date | None = None
@@ -38,21 +38,13 @@ def find_files(landing: Folder, table: Bronze) -> list[LandedFile]:
         matched = {}
         for entry in landing.entries(fixed_folder(glob)):
             tables.notice(entry.path)
-            if matches(glob, entry.path if entry.can_open else _as_meant(entry.path)):
+            # A key such as `a//b.csv` is matched as `a/b.csv`, so that its problem is shown.
+            path = entry.path if entry.can_open else posixpath.normpath(entry.path).lstrip("/")
+            if matches(glob, path):
                 matched[entry.path] = entry
         tables.look_above(fixed_folder(glob), matched)
         entries |= matched
-    landed = [_dated(entries[path], table.date_pattern) for path in sorted(entries)]
-    return [_unless_of_a_table(file, tables) for file in landed]
-
-
-def _as_meant(path: str) -> str:
-    return posixpath.normpath(path).lstrip("/")
-
-
-def _unless_of_a_table(file: LandedFile, tables: TableFolders) -> LandedFile:
-    problem = tables.problem_of(file.entry.path)
-    return LandedFile(file.entry, problem=problem) if problem else file
+    return [_landed(entries[path], table.date_pattern, tables) for path in sorted(entries)]
 
 
 def is_ignored(path: str) -> bool:
@@ -65,7 +57,7 @@ def matches(glob: str, path: str) -> bool:
 
 
 def date_in(path: str, date_pattern: str) -> date | None:
-    found = _date_regex(date_pattern).search(path)
+    found = date_regex(date_pattern).search(path)
     try:
         return found and date(int(found["year"]), int(found["month"]), int(found["day"]))
     except ValueError:
@@ -73,26 +65,30 @@ def date_in(path: str, date_pattern: str) -> date | None:
 
 
 def without_date(path: str, date_pattern: str) -> set[str]:
-    """The path without its load date: where that first stands, and wherever it stands."""
-    found = _date_regex(date_pattern).search(path)
+    """The path with its load date blanked out: once at its first place, and once at all of them."""
+    found = date_regex(date_pattern).search(path)
     return {path.replace(found[0], "\0", count) for count in (1, -1)} if found else {path}
 
 
 @functools.cache
-def _date_regex(pattern: str) -> re.Pattern[str]:
+def date_regex(pattern: str) -> re.Pattern[str]:
     parts = (_DATE_PARTS.get(part) or re.escape(part) for part in re.split("(yyyy|MM|dd)", pattern))
     return re.compile(r"(?<!\d)" + "".join(parts), re.ASCII)
 
 
-def _dated(entry: Entry, date_pattern: str) -> LandedFile:
-    if re.search("[\ud800-\udfff]", entry.path):
-        shown = replace(entry, path=entry.path.encode(errors="replace").decode())
-        return LandedFile(shown, problem="has a name that is not UTF-8. Rename it.")
+def _landed(entry: Entry, date_pattern: str, tables: TableFolders) -> LandedFile:
+    shown = entry.path.encode(errors="replace").decode()
+    if problem := tables.problem_of(shown):
+        return LandedFile(replace(entry, path=shown), problem=problem)
+    if shown != entry.path:
+        return LandedFile(
+            replace(entry, path=shown), problem="has a name that is not UTF-8. Rename it."
+        )
     if not entry.can_open:
         problem = 'has "//", "/./" or a control character in its key, so cannot be read. Rename it.'
         return LandedFile(entry, problem=problem)
     load_date = date_in(entry.path, date_pattern)
-    if not load_date and (found := _date_regex(date_pattern).search(entry.path)):
+    if not load_date and (found := date_regex(date_pattern).search(entry.path)):
         return LandedFile(
             entry,
             problem=f"is dated {found[0]}, which is no date. Rename it, or set date_pattern=.",

@@ -8,7 +8,10 @@ from medallion_assets.sources.ledger import Header
 
 
 def name_columns(headings: Sequence[str], earlier: Sequence[Header]) -> Header:
-    """A heading goes where its kind went before. Headings that collide each get a column."""
+    """A heading keeps the column that it, or one spelt alike, had in `earlier` files.
+
+    Any other heading gets a new column, with a number if its name is taken.
+    """
     known = [pair for h in earlier for pair in zip(h.headings, h.columns, strict=True) if pair[0]]
     columns: dict[int, str] = {}
     taken = {LOAD_DATE}

@@ -35,7 +35,7 @@ class TableFolders:
             self._formats[path[: found.start()]] = str(found.lastgroup)
 
     def look_above(self, listed: str, matched: Iterable[str]) -> None:
-        """Finds a table that the listed folder lies in. It lists no more than the start of logs."""
+        """Finds a table that the listed folder lies in. It lists only the first files of a log."""
         if not listed or all(map(_NEVER_OF_A_TABLE.search, matched)):
             return
         for folder in set(_folders_above(listed)) - self._searched:

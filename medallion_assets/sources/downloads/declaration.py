@@ -1,17 +1,16 @@
 """Declares a download. It lives beside discovery, whose patterns its files have to match."""
 
 import inspect
-import os
 import re
 from dataclasses import dataclass, field
 from datetime import date
 from urllib.parse import urlsplit
 
 from medallion_assets.declarations.names import require_identifier
-from medallion_assets.declarations.origin import declaring
+from medallion_assets.declarations.origin import declaring, place
 from medallion_assets.declarations.tables import Bronze
 from medallion_assets.errors import DeclarationError
-from medallion_assets.sources.discovery import matches
+from medallion_assets.sources.discovery import date_regex, matches
 
 URL_ADVICE = "Write http:// or https:// and a host, and percent-encode any password."
 
@@ -44,15 +43,18 @@ class Download:
 
     def path(self, load_date: date, stamp: int) -> str:
         """`stamp` keeps a download from overwriting one that bronze has yet to read."""
-        folder = _spelled(self.table, *load_date.isoformat().split("-"))
+        year, month, day = load_date.isoformat().split("-")
+        folder = (
+            self.table.date_pattern.replace("yyyy", year).replace("MM", month).replace("dd", day)
+        )
         return f"{self.into}/{folder}/{self.name}.download-{stamp:016}{self.suffix}"
 
     def stamp_of(self, path: str) -> int | None:
         """None for a path that this download did not write."""
-        before = re.escape(f"{self.into}/") + _date_regex(self.table)
-        name = re.escape(f"/{self.name}.download-") + r"(\d{16})" + re.escape(self.suffix)
+        before = re.escape(f"{self.into}/") + date_regex(self.table.date_pattern).pattern
+        name = re.escape(f"/{self.name}.download-") + r"(?P<stamp>\d{16})" + re.escape(self.suffix)
         found = re.fullmatch(before + name, path)
-        return int(found[1]) if found else None
+        return int(found["stamp"]) if found else None
 
 
 def download(
@@ -94,7 +96,7 @@ def download(
     declared = Download(
         name=table.name if name is None else name,
         table=table,
-        origin=f"{caller.filename.removeprefix(os.getcwd() + os.sep)}:{caller.lineno}",
+        origin=place(caller.filename, caller.lineno),
         url=url,
         url_env=url_env,
         into=table.name if into is None else into.rstrip("/"),
@@ -136,7 +138,7 @@ def _check_path(declared: Download) -> None:
         raise DeclarationError('into= is a folder below the landing folder, such as "orders".')
     if not re.fullmatch(r"(\.\w+)+", declared.suffix):
         raise DeclarationError('suffix= is the end of a file name, such as ".csv".')
-    if re.search(rf"(?<!\d){_date_regex(table)}", declared.into):
+    if date_regex(table.date_pattern).search(declared.into):
         raise DeclarationError("into= holds a date, which would be every file's load date.")
     # Two dates that differ in every part, so that a pattern tied to one year or month is refused.
     for path in (declared.path(date(2025, 1, 13), 0), declared.path(date(3140, 12, 24), 1)):
@@ -145,11 +147,3 @@ def _check_path(declared: Download) -> None:
                 f"{table.asset} would not read {path}. Change into= or suffix=, or add "
                 f'"{declared.into}/**/*{declared.suffix}" to its files=.'
             )
-
-
-def _spelled(table: Bronze, year: str, month: str, day: str) -> str:
-    return table.date_pattern.replace("yyyy", year).replace("MM", month).replace("dd", day)
-
-
-def _date_regex(table: Bronze) -> str:
-    return re.sub("yyyy|MM|dd", lambda part: r"\d" * len(part[0]), re.escape(table.date_pattern))
