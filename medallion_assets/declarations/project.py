@@ -3,16 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Self
+from typing import Self
 from zoneinfo import ZoneInfo
 
 from medallion_assets.declarations.columns import require_timezone
+from medallion_assets.declarations.dashboard import Dashboard
 from medallion_assets.declarations.names import suggestion
 from medallion_assets.declarations.tables import Bronze, Gold, Silver, Table
+from medallion_assets.declarations.values import require_date
 from medallion_assets.errors import DeclarationError, MedallionError
-
-if TYPE_CHECKING:
-    from medallion_assets.declarations.dashboard import Dashboard
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Project:
     start: date
     timezone: str
     storage: Callable[[], Mapping[str, str]] = dict
-    dashboards: tuple["Dashboard", ...] = ()
+    dashboards: tuple[Dashboard, ...] = ()
 
     @classmethod
     def of(cls, tables: Iterable[Table], *, start: str | date, timezone: str = "UTC") -> Self:
@@ -36,11 +35,7 @@ class Project:
                 "build_definitions takes a list of what ma.bronze, ma.silver and @ma.gold return."
             )
         require_timezone(timezone)
-        try:
-            first_day = date.fromisoformat(str(start))
-        except ValueError:
-            raise DeclarationError(f'start="{start}" is not a date. Write YYYY-MM-DD.') from None
-        project = cls(with_upstream(given), first_day, timezone)
+        project = cls(with_upstream(given), require_date(start, "start"), timezone)
         _require_distinct_assets(project.tables)
         return project
 
