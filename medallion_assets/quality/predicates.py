@@ -16,6 +16,7 @@ from medallion_assets.declarations.conditions import (
 )
 from medallion_assets.declarations.names import as_tuple, resolve
 from medallion_assets.declarations.rules import Rule
+from medallion_assets.engine.sql.tokens import names_in
 from medallion_assets.errors import DeclarationError
 from medallion_assets.quality.frames import is_true
 from medallion_assets.quality.value_tests import value_test
@@ -51,11 +52,11 @@ def columns_read(
 ) -> list[str]:
     """Those of `columns` that a condition of any kind names. Only a function needs the `frame`."""
     if isinstance(condition, Function):
+        # A Column does not print as SQL: its strings have no quotes.
         text = str(to_column(condition, frame()))
+        named = [*re.findall(r"\w+", text), *re.findall("`([^`]+)`", text)]
     else:
-        sql = getattr(condition, "sql", None) or getattr(condition, "measure", "")
-        text = re.sub(r"'(?:\\.|[^'\\])*'", "", sql)
-    named = [*re.findall(r"\w+", text), *re.findall("`([^`]+)`", text)]
+        named = names_in(getattr(condition, "sql", None) or getattr(condition, "measure", ""))
     for option in ("column", "columns", "by"):
         named += as_tuple(getattr(condition, option, None))
     words = set(map(str.casefold, named))

@@ -5,13 +5,16 @@ So the aggregate is selected under a name of ours, which is dropped afterwards.
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from pyspark.sql.connect import proto
 
 from medallion_assets.engine.parity.columns import copy_of, within
-from medallion_assets.engine.parity.sql_text import outer_clauses, read_sql
+from medallion_assets.engine.parity.sql_text import read_sql
 from medallion_assets.engine.parity.terms import Written
+from medallion_assets.engine.sql.outline import select_in, set_operators
+from medallion_assets.engine.sql.tokens import nested
 
 _AGGREGATE = re.compile(
     r"(try_)?(sum|avg)|mean|median|mode|count(_if)?|(min|max)(_by)?|first|last|any_value|corr"
@@ -32,18 +35,19 @@ def select_hidden_aggregates(relation: Any, sql: Any) -> None:
 
 def _in_sql(sql: Any) -> list[str]:
     text = sql.query
-    if not re.search(r"(?is)\bgroup\s+by\b.*\border\s+by\b", text):
+    tokens = nested(text)
+    select = select_in(tokens)
+    if not select or select.distinct or set_operators(tokens):
         return []
-    at = outer_clauses(text)
-    if not {"select", "from", "group by", "order by"} <= at.keys() or at.keys() & {
-        *("select distinct", "union", "intersect", "except", "minus")
-    }:
+    clauses = {f"{first.word} {second.word}": first for first, second in pairwise(select.rest)}
+    if not {"group by", "order by"} <= clauses.keys():
         return []
-    selected = {_bare(each) for each in _calls(read_sql(text[at["select"] : at["from"]]))}
-    wanted = {_bare(each): each for each in _calls(read_sql(text[at["order by"] :]))}
+    start, end = select.items[0][0].start, select.end_of_items
+    selected = {_bare(each) for each in _calls(read_sql(f"select {text[start:end]}"))}
+    wanted = {_bare(each): each for each in _calls(read_sql(text[clauses["order by"].start :]))}
     hidden = {f"{_NAME}{n}": wanted[key] for n, key in enumerate(wanted) if key not in selected}
     items = "".join(f", {call} AS {name} " for name, call in hidden.items())
-    sql.query = text[: at["from"]] + items + text[at["from"] :]
+    sql.query = text[:end] + items + text[end:]
     return list(hidden)
 
 

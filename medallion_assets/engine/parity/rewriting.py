@@ -33,16 +33,11 @@ from medallion_assets.engine.parity.terms import (
     code_of,
     when,
 )
+from medallion_assets.engine.sql.outline import is_query
 
 _ANSWER = re.compile(r'Utf8\("typeof:(\w+)"\)((?:, ?Utf8\("(?:[^"\\]|\\.)*"\))+)')
-_COMMENTS = r"(?:\s|--[^\n]*\n|/\*.*?\*/)*"
-_QUERY = re.compile(rf"(?is){_COMMENTS}(\(|(select|with|values|from|table)\b)")
 _MOST_ROUNDS = 200
 _MOST_REMEMBERED = 50_000
-
-
-def is_query(sql: str) -> bool:
-    return bool(_QUERY.match(sql))
 
 
 def sql_of(relation: Any) -> Any:
@@ -157,9 +152,10 @@ class _Pass:
         if sql_of(relation).query:
             self._query(relation, place)
             return
-        items = [*relation.project.expressions, *relation.aggregate.grouping_expressions]
-        if len(relation.aggregate.aggregate_expressions) > 1 or not _pivots(relation):
-            items += relation.aggregate.aggregate_expressions
+        groups = relation.aggregate
+        items = [*relation.project.expressions, *groups.grouping_expressions]
+        if len(groups.aggregate_expressions) > 1 or not groups.HasField("pivot"):
+            items += groups.aggregate_expressions
         changes = []
         for given in within(relation, "Expression", "Relation"):
             if isinstance(given, proto.Expression) and is_users(given):
@@ -273,10 +269,6 @@ def _place(relation: Any) -> object:
     if relation.common.HasField("plan_id"):
         return relation.common.plan_id
     return hashlib.sha256(relation.SerializeToString()).hexdigest()
-
-
-def _pivots(relation: Any) -> bool:
-    return bool(relation.aggregate.HasField("pivot"))
 
 
 def _is_same_text(code: Any, given: Any) -> bool:

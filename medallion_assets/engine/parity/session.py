@@ -4,7 +4,6 @@ It comes after the session's hooks, and leaves `explain` alone: fingerprints, an
 load dates, see a plan as the user wrote it.
 """
 
-import re
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -16,13 +15,8 @@ from medallion_assets.engine.parity.authorship import mark_users_expressions
 from medallion_assets.engine.parity.columns import copy_of, is_users, within
 from medallion_assets.engine.parity.differences.python_functions import PREFIX, register
 from medallion_assets.engine.parity.frame_methods import replace_methods
-from medallion_assets.engine.parity.rewriting import Rewriter, is_query, sql_of
-
-# The words before the query of a command that keeps its result.
-_BEFORE_QUERY = re.compile(
-    r"(?is)\s*((create|replace|cache)\b.*?\bas\s*(?=\(*\s*(select|with)\b)"
-    r"|insert\b.*?(?=\b(select|with)\b))"
-)
+from medallion_assets.engine.parity.rewriting import Rewriter, sql_of
+from medallion_assets.engine.sql.outline import is_query, start_of_stored_query
 
 
 def match_spark(spark: Any) -> None:
@@ -80,13 +74,14 @@ class _Stub:
 
     def _rewrite_command(self, relation: Any) -> None:
         sql = sql_of(relation)
-        if before := _BEFORE_QUERY.match(sql.query):
+        if start := start_of_stored_query(sql.query):
+            command = sql.query[:start]
             query = copy_of(relation)
             query.ClearField("common")
-            sql_of(query).query = sql.query[before.end() :]
+            sql_of(query).query = sql.query[start:]
             query = self._ready(self._rewriter.rewritten(query))
             relation.CopyFrom(query.to_df.input if query.HasField("to_df") else query)
-            sql_of(relation).query = f"{before[0]} {sql_of(relation).query}"
+            sql_of(relation).query = f"{command} {sql_of(relation).query}"
 
     def _ready(self, relation: Any) -> Any:
         """Registers our Python functions when a plan first calls one."""

@@ -3,7 +3,7 @@
 Sail reports the first side's, so that 2 and 4.05 would be stored as 2 and 4.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql.types import StructField, StructType
@@ -12,10 +12,10 @@ from medallion_assets.declarations.names import quoted
 from medallion_assets.engine.parity import SIGNATURE
 from medallion_assets.engine.parity.differences.entry import WAY_OUT
 from medallion_assets.engine.parity.differences.number_types import wider_type
-from medallion_assets.engine.parity.sql_text import tokens_of
+from medallion_assets.engine.sql.outline import SET_OPERATORS
+from medallion_assets.engine.sql.tokens import nested, words_of
 
 SchemaOf = Callable[[str], StructType]
-_OPERATORS = {"union", "intersect", "except", "minus"}
 _AFTER_LAST_SIDE = {"order", "sort", "cluster", "distribute", "limit", "offset", ";"}
 
 
@@ -34,7 +34,7 @@ def type_for(fields: Sequence[StructField]) -> str | None:
 
 def with_common_types(sql: str, schema_of: SchemaOf) -> str:
     """`schema_of` takes a query that stands where `sql` does, and may name the same tables."""
-    if _OPERATORS.isdisjoint(token[0].lower() for token in tokens_of(sql)):
+    if SET_OPERATORS.isdisjoint(words_of(sql)) or not (tokens := nested(sql)):
         return sql
     done, header, previous = "", "", ""
     edges: list[int] = []  # where in `done` each side starts and ends
@@ -42,23 +42,24 @@ def with_common_types(sql: str, schema_of: SchemaOf) -> str:
     def inner_schema(query: str) -> StructType:
         return schema_of(f"{header} SELECT * FROM ({query}\n)")
 
-    for gap, text in _outer_parts(sql):
-        word, done = text.lower(), done + gap
-        if text[0] == "(":
+    for token, gap_start in zip(tokens, [0, *(each.end for each in tokens)], strict=False):
+        done += sql[gap_start : token.start]
+        word, text = token.word, sql[token.start : token.end]
+        if word == "(":
             text = f"({with_common_types(text[1:-1], inner_schema)})"
-        if text[0] == "(" and previous == "as" and not edges and "with" in done.lower():
+        if word == "(" and previous == "as" and not edges and "with" in done.lower():
             header = done + text
         elif len(edges) % 2 == 0:
-            opens_query = text[0] == "(" and bool(edges or previous[-1:] in ("", ")"))
+            opens_query = word == "(" and bool(edges or previous in ("", "("))
             edges += [len(done)] * (opens_query or word in ("select", "values", "table"))
-        elif word in _OPERATORS | _AFTER_LAST_SIDE and previous not in ("*", ".", "as", "select"):
+        elif word in SET_OPERATORS | _AFTER_LAST_SIDE and previous not in ("*", "as", "select"):
             edges.append(len(done))
         if (previous, word) == ("intersect", "all"):
             raise AnalysisException(
                 f"{SIGNATURE}INTERSECT ALL: the embedded engine would keep too many copies. Use "
                 f"the method intersectAll, {WAY_OUT}"
             )
-        done, previous = done + text, word
+        done, previous = done + text, token.text.lower()
     edges += [len(done)] * (len(edges) % 2)
     return _with_sides_cast(done, [*zip(edges[::2], edges[1::2], strict=True)], inner_schema)
 
@@ -78,16 +79,3 @@ def _with_sides_cast(sql: str, sides: list[tuple[int, int]], schema_of: SchemaOf
     for start, end in reversed(sides):
         sql = f"{sql[:start]}(SELECT {items} FROM ({sql[start:end]}\n) side({names})) {sql[end:]}"
     return sql
-
-
-def _outer_parts(sql: str) -> Iterator[tuple[str, str]]:
-    """Each word or whole bracket, with the space and comments before it."""
-    depth = start = end = 0
-    for token in tokens_of(sql):
-        start = start if depth else token.start()
-        depth += (token[0] == "(") - (token[0] == ")")
-        if not depth:
-            yield sql[end:start], sql[start : token.end()]
-            end = token.end()
-    if depth:  # for the engine to report
-        yield sql[end:], " "

@@ -1,26 +1,20 @@
 """Finds the calls and operators in SQL text. All around them stays as it was written.
 
-It knows expressions and not statements: whatever else it meets only separates expressions. A
-parser that builds the whole tree would have to print it again, and respell what it need not touch.
+It knows expressions and not statements: whatever else it meets only separates expressions.
 """
 
 import functools
-import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from medallion_assets.engine.parity.terms import WINDOW_KEY, Written
+from pyspark.errors import ParseException
 
-_TOKEN = re.compile(
-    r"""(?:\s|--[^\n]*|/\*.*?\*/)+|( r'[^']*'|r"[^"]*"|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"
-    |(?:`[^`]*`)+|(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?(?:bd|[lsydf])?(?!\w)|(?<!:):\w+|\w+
-    |<=>|<<|>>>?|[<>=!]=|<>|\|\||->|=>|::|.)""",
-    re.VERBOSE | re.DOTALL | re.IGNORECASE,
-)
-_STRING = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+from medallion_assets.engine.parity.terms import WINDOW_KEY, Written
+from medallion_assets.engine.sql.tokens import edited, tokens_of
+
 _LEVELS = (
     "= == <> != < <= > >= <=> rlike regexp",
     "|",
@@ -42,7 +36,6 @@ _UNIT = re.compile(r"(year|month|week|day|hour|minute|(milli|micro)?second)s?|to
 _SLIDING = re.compile(r"\b(rows|range) (?!between unbounded|unbounded|\()")
 _RANGE = re.compile(r"\brange (?:.*?(interval) |.*?\d)")
 _WITHIN_GROUP = ["within", "group", "(", "order", "by"]
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "0": "\0", "%": r"\%", "_": r"\_"}
 _TYPE_FUNCTIONS = {"string", "decimal", "tinyint", "smallint", "int", "bigint", "double"}
 
 
@@ -80,11 +73,6 @@ class _Piece:
     written: Written
 
 
-def tokens_of(text: str) -> list[re.Match[str]]:
-    """Without spaces and comments."""
-    return [token for token in _TOKEN.finditer(text) if token[1]]
-
-
 @functools.lru_cache(256)
 def read_sql(text: str) -> Written:
     return _Reader(text).whole()
@@ -97,24 +85,13 @@ def has_alias(text: str) -> bool:
     return "as" in reader.outer_words(0, len(reader.words), pieces) or reader.ends_in_name(pieces)
 
 
-def outer_clauses(text: str) -> dict[str, int]:
-    """Where each word, and each pair of words, first stands outside all brackets."""
-    reader = _Reader(text)
-    found: dict[str, int] = {}
-    depth = 0
-    for at, word in enumerate(reader.words):
-        depth += (word == "(") - (word == ")")
-        if not depth and reader.words[at - 1] not in (".", "distinct"):
-            for words in (word, " ".join(reader.words[at : at + 2])):
-                found.setdefault(words, reader.tokens[at].start())
-    return found
-
-
 class _Reader:
     def __init__(self, text: str) -> None:
         self.text = text
         self.tokens = tokens_of(text)
-        self.words = [t[0] if t[0][-1] in "'\"" else t[0].lower() for t in self.tokens]
+        if self.tokens and self.tokens[-1].is_unreadable:  # so it could not be given Spark's values
+            raise ParseException(f"Syntax error at or near {self.tokens[-1].text.strip()[:20]}")
+        self.words = [t.text.lower() if t.string is None else t.text for t in self.tokens]
         self.plain_words = _unqualified([word.strip("`") for word in self.words])
         self.at = 0
         self.scope: object = None  # what the names in an expression refer to
@@ -137,14 +114,14 @@ class _Reader:
         return found
 
     def source(self, first: int, end: int) -> str:
-        return self.text[self.tokens[first].start() : self.tokens[end - 1].end()]
+        return self.text[self.tokens[first].start : self.tokens[end - 1].end]
 
     def piece(self, first: int, parts: list[_Piece], name: str = "", end: int = 0) -> _Piece:
         end = end or self.at
-        edges = [self.tokens[first].start()]
+        edges = [self.tokens[first].start]
         for part in parts:
-            edges += [self.tokens[part.first].start(), self.tokens[part.end - 1].end()]
-        edges.append(self.tokens[end - 1].end())
+            edges += [self.tokens[part.first].start, self.tokens[part.end - 1].end]
+        edges.append(self.tokens[end - 1].end)
         gaps = [self.text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)]
 
         def fill(codes: Sequence[str]) -> str:
@@ -267,13 +244,18 @@ class _Reader:
             while self.word()[-1:] in ("'", '"'):  # as in DATE '2025-01-31' and 'it''s'
                 self.at += 1
         found = self.piece(first, [])
-        found.written.constant = _constant(word) if self.at == first + 1 else None
+        found.written.constant = self.constant(first) if self.at == first + 1 else None
         return found
+
+    def constant(self, at: int) -> float | Decimal | str | None:
+        string = self.tokens[at].string
+        return _number(self.words[at]) if string is None else string
 
     def interval(self) -> None:
         while True:
             signed = self.word() in ("-", "+")
-            if _constant(self.word(signed)) is not None and _UNIT.fullmatch(self.word(signed + 1)):
+            has_unit = _UNIT.fullmatch(self.word(signed + 1))
+            if has_unit and self.constant(self.at + signed) is not None:
                 self.at += signed + 2
             elif _UNIT.fullmatch(self.word()) or self.word()[-1:] in ("'", '"'):
                 self.at += 1
@@ -374,28 +356,25 @@ def _around(reader: _Reader, call: _Piece, clauses: list[_Piece]) -> _Piece:
     tail = reader.piece(start, clauses).written
     piece = reader.piece(call.first, [call])
     piece.written.parts.append(tail)
-    or_text = rf"""({re.escape(tail.label)})|{_STRING}|`[^`]*`"""  # as in an error that quotes it
-    piece.written.fill = lambda c: re.sub(or_text, lambda m: c[1] if m[1] else m[0], c[0])
+
+    def fill(codes: Sequence[str]) -> str:
+        code, new_tail = codes
+        # By tokens, since the text of an error may quote the clauses too.
+        starts = (each.start for each in tokens_of(code) if code.startswith(tail.label, each.start))
+        return edited(code, ((at, at + len(tail.label), new_tail) for at in starts))
+
+    piece.written.fill = fill
     return piece
 
 
-def _constant(word: str) -> float | Decimal | str | None:
+def _number(word: str) -> float | Decimal | None:
     if re.fullmatch(r"\d+l?", word):
         return int(word.rstrip("l"))
     if re.fullmatch(r"\d+\.\d*|\.\d+", word):
         return Decimal(word)
     if re.fullmatch(r"[\d.]*\d\.?(e[+-]?\d+d?|d)", word):
         return float(word.rstrip("d"))
-    if word[-1:] not in ("'", '"'):
-        return None
-    if word[0] in "rR":
-        return word[2:-1]
-    return re.sub(
-        r"\\(u[0-9a-fA-F]{4}|.)",
-        lambda m: chr(int(m[1][1:], 16)) if len(m[1]) > 1 else _ESCAPES.get(m[1], m[1]),
-        word[1:-1],
-        flags=re.DOTALL,
-    )
+    return None
 
 
 def _unqualified(words: list[str]) -> list[str]:
@@ -408,5 +387,5 @@ def _unqualified(words: list[str]) -> list[str]:
 
 def with_named_parameters(text: str) -> str:
     """Each `?` as `:_0`, `:_1` and so on, since these can be repeated."""
-    numbers = itertools.count()
-    return _TOKEN.sub(lambda token: f":_{next(numbers)}" if token[0] == "?" else token[0], text)
+    marks = (token for token in tokens_of(text) if token.text == "?")
+    return edited(text, ((mark.start, mark.end, f":_{n}") for n, mark in enumerate(marks)))

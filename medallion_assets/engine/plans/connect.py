@@ -13,12 +13,12 @@ from medallion_assets.engine.plans.outline import Step, outline
 from medallion_assets.engine.plans.request import (
     GENERATED_VIEW,
     Request,
-    bare_sql,
     content,
     is_drawn_seed,
     is_input,
     sql_reads_clock,
 )
+from medallion_assets.engine.sql.tokens import bare_sql
 
 _RANDOM = {"rand", "randn", "randstr", "shuffle", "uniform", "uuid", "count_min_sketch"}
 _SQL_FIELDS = {("SQL", "query"), ("ExpressionString", "expression")}

@@ -13,7 +13,6 @@ from medallion_assets.declarations.exact_json import exact_json
 from medallion_assets.declarations.python_logic import python_logic
 
 _INPUT = "_medallion_input_"
-_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`"""
 _CLOCK = re.compile(
     r"\b(current_(date|time|timestamp)|localtimestamp)\b|\b(now|curdate|unix_timestamp)\s*\(\s*\)"
     r"|\b(date|timestamp)\s*'(now|today|yesterday|tomorrow)'",
@@ -35,12 +34,6 @@ def is_input(alias: str | None, position: int | str = "") -> bool:
 
 def sql_reads_clock(sql: str) -> bool:
     return bool(_CLOCK.search(sql))
-
-
-def bare_sql(sql: str) -> str:
-    """Without its comments and layout."""
-    gaps = rf"({_QUOTED})|(?:\s|--[^\n]*|/\*.*?\*/)+"
-    return re.sub(gaps, lambda found: found[1] or " ", sql, flags=re.DOTALL).strip()
 
 
 def is_drawn_seed(seed: object) -> bool:

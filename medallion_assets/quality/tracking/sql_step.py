@@ -10,6 +10,8 @@ from typing import Any
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
+from medallion_assets.engine.sql.outline import Query, queries_in, star_arguments
+from medallion_assets.engine.sql.tokens import edited, nested
 from medallion_assets.errors import DeclarationError
 from medallion_assets.quality.tracking import causes
 from medallion_assets.quality.tracking.carrier import (
@@ -20,13 +22,6 @@ from medallion_assets.quality.tracking.carrier import (
     is_reserved,
     referred_to,
     sets_ours,
-)
-from medallion_assets.quality.tracking.sql_outline import (
-    Query,
-    edited,
-    queries_in,
-    star_arguments,
-    tokens_of,
 )
 
 # A text's result, or None if the engine refuses it.
@@ -71,12 +66,8 @@ def sql(
 
 def _only_reads(text: str) -> bool:
     """A command runs at once, so it must not be tried twice."""
-    words = [token.word for token in tokens_of(text)]
+    words = [token.word for token in nested(text)]
     return words[:1] in (["select"], ["with"], ["("]) and not {"into", "overwrite"} & set(words)
-
-
-def _queries(text: str) -> list[Query]:
-    return list(queries_in(tokens_of(text)))
 
 
 def _carrying(text: str, journey: Journey, attempt: Attempt) -> str:
@@ -86,10 +77,10 @@ def _carrying(text: str, journey: Journey, attempt: Attempt) -> str:
         return (result := attempt(text)) is not None and carries(result)
 
     widened, losses = text, []
-    for at in range(len(_queries(text))):
+    for at in range(len(queries_in(text))):
         if is_done(widened):
             return widened
-        query = _queries(widened)[at]
+        query = queries_in(widened)[at]
         if not query.is_table:
             continue
         if obstacle := _obstacle(query):
@@ -138,7 +129,7 @@ def _require_ours_untouched(text: str, attempt: Attempt) -> None:
     def reaches_ours(query: Query) -> bool:
         return any(attempt(each) is not None for each in _additions(text, query))
 
-    for query in _queries(text):
+    for query in queries_in(text):
         obstacle = _obstacle(query)
         taken = [name for select in query.selects for name in select.aliases if is_reserved(name)]
         if taken and query.is_table and not obstacle and reaches_ours(query):
@@ -149,7 +140,7 @@ def _require_ours_untouched(text: str, attempt: Attempt) -> None:
         stars = [(each.end_of_items, prefix) for each in query.selects for prefix in each.stars]
         if obstacle not in (None, causes.GROUPING) and _take_in_ours(text, stars, attempt):
             raise DeclarationError(f'{obstacle} In a lookup, name the columns in place of "*".')
-    if any(_take_in_ours(text, [star], attempt) for star in star_arguments(tokens_of(text))):
+    if any(_take_in_ours(text, [star], attempt) for star in star_arguments(nested(text))):
         raise DeclarationError(
             '"*" inside a function takes in our own columns too. Name the columns instead.'
         )
@@ -162,7 +153,7 @@ def _take_in_ours(text: str, stars: list[tuple[int, str]], attempt: Attempt) -> 
 
 def _with_stand_ins(text: str, withheld: tuple[str, ...]) -> str:
     """A withheld column that is only listed is not read, unless something else names it."""
-    queries = (query for query in _queries(text) if query.is_table and not _obstacle(query))
+    queries = (query for query in queries_in(text) if query.is_table and not _obstacle(query))
     items = (item for query in queries for select in query.selects for item in select.items)
     spans = ((item[0].start, item[-1].end) for item in items)
     return edited(
