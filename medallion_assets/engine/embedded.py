@@ -1,6 +1,7 @@
 """Sail, running inside this process and reachable from nowhere else."""
 
 import atexit
+import errno
 import functools
 import gc
 import os
@@ -18,6 +19,7 @@ from medallion_assets.errors import LoadError
 
 _NEVER_IN_SECONDS = 10 * 365 * 24 * 3600
 _NEVER_IN_GRPC_MILLISECONDS = 2**31 - 1
+_PROBE_SECONDS = 5
 
 
 def start_embedded() -> SparkSession:
@@ -48,6 +50,13 @@ def start_embedded() -> SparkSession:
     spark = ConnectSession.builder.channelBuilder(channel).create()
     _ = spark.version  # connects
     _admit_nobody_else(port)
+    if not _refuses_connections(host, port):
+        spark.stop()
+        server.stop()
+        raise LoadError(
+            "The embedded engine was stopped, since its port could not be closed and other "
+            "processes on this machine could run code in it. Set MEDALLION_ENGINE=spark."
+        )
     atexit.register(gc.freeze)  # or Python's last collection takes a tenth of a small run
     atexit.register(server.stop)
     atexit.register(spark.stop)
@@ -100,6 +109,13 @@ def _admit_nobody_else(port: int) -> None:
         if each.getsockname()[1] == port and _peer(each) not in clients:
             with suppress(OSError):
                 each.shutdown(socket.SHUT_RDWR)
+
+
+def _refuses_connections(host: str, port: int) -> bool:
+    """Closing the port rests on how Sail and the system treat descriptors, which may change."""
+    with socket.socket() as probe:
+        probe.settimeout(_PROBE_SECONDS)
+        return probe.connect_ex((host, port)) == errno.ECONNREFUSED
 
 
 def _own_sockets() -> Iterator[tuple[int, socket.socket]]:
