@@ -11,7 +11,7 @@ from pyspark.errors import PySparkException
 from medallion_assets.declarations.names import suggestion
 from medallion_assets.declarations.origin import place
 from medallion_assets.engine.jvm import HADOOP_AWS, HOW_TO_ADD_DELTA
-from medallion_assets.engine.parity import SIGNATURE
+from medallion_assets.engine.parity import SIGNATURE, WIDEN
 from medallion_assets.errors import LoadError
 from medallion_assets.storage.credentials import redact
 
@@ -22,7 +22,6 @@ _SYNTAX_ERROR = re.compile(
 )
 _OVERFLOW = re.compile(rf"{SIGNATURE}(.*?): (a result overflows (?:\w*int|decimal\(\d+,\d+\)))")
 _FRAME = re.compile(r'File "([^"\n]+\.py)", line (\d+), in ')
-_WIDEN = "Cast to a wider type, or use a try_ function."
 WITHHELD = (
     "Its message is withheld, as it may quote a sensitive value; to see it, call the function on "
     "the table in a private session."
@@ -39,7 +38,7 @@ _REMEDIES = {
         "which spills to disk but is slower, or use MEDALLION_ENGINE=spark."
     ),
     "is too large to store in a Decimal|Arithmetic overflow|Can't cast value .* to type Int": (
-        f"a result overflows its type. {_WIDEN}"
+        f"a result overflows its type. {WIDEN}"
     ),
     "S3AFileSystem not found": f"Spark cannot reach S3. Add {HADOOP_AWS} to its packages or JARs.",
     r"(?s)Python worker.*No module named '(medallion_assets|pyarrow|pandas|numpy|obstore)": (
@@ -76,7 +75,7 @@ def explain_discreetly(error: Exception, columns: Collection[str]) -> str:
         words = re.split(r"(\w+\(|[(), ])", re.sub(r"'.*'|\".*\"", "...", overflow[1]))
         known = {*map(str.casefold, columns), *"+-*/(), ", ""}
         code = (w if w.casefold() in known or w.endswith("(") else "..." for w in words)
-        return f"{SIGNATURE}{''.join(code)}: {overflow[2]}. {_WIDEN}"
+        return f"{SIGNATURE}{''.join(code)}: {overflow[2]}. {WIDEN}"
     if remedy := _remedy(message):
         return remedy
     frames = [each for each in _FRAME.findall(message) if not re.search("pys(park|ail)", each[0])]

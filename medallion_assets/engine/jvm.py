@@ -21,6 +21,13 @@ HADOOP_AWS = "org.apache.hadoop:hadoop-aws:3.5.0"
 _EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
 _CATALOG = "org.apache.spark.sql.delta.catalog.DeltaCatalog"
 _CLASS_PATH = "spark.driver.extraClassPath"
+_DEFAULTS = {
+    "spark.app.name": "medallion",
+    "spark.sql.catalog.spark_catalog": _CATALOG,
+    "spark.ui.showConsoleProgress": "false",
+    # Delta's default of 50 is sized for logs of millions of files.
+    "spark.databricks.delta.snapshotPartitions": "2",
+}
 # Delta asks for older versions, on which Spark's resolver fails if Maven has cached only the POM.
 _SHIPPED_WITH_SPARK = [
     "org.apache.hadoop:hadoop-client-runtime",
@@ -34,10 +41,11 @@ HOW_TO_ADD_DELTA = (
 
 
 def start_jvm(settings: Settings) -> SparkSession:
-    """On a managed platform, the session that is already there."""
+    """Starts a session, unless the process has one already, as on a managed platform."""
     with suppress(PySparkRuntimeError):  # there is none
         return SparkSession.active()
-    if not shutil.which("java", path=_java_folder()):
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=f"{home}/bin" if home else None):
         raise LoadError(
             "MEDALLION_ENGINE=spark needs Java 17 or 21. Install it, and put `java` on PATH or set "
             "JAVA_HOME. The embedded engine needs none."
@@ -48,7 +56,7 @@ def start_jvm(settings: Settings) -> SparkSession:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
 
     builder = SparkSession.builder
-    for name, value in _defaults().items():
+    for name, value in _DEFAULTS.items():
         builder = builder.config(name, own.get(name, value))
     for name, additions in _additions(settings, own).items():
         separator = os.pathsep if name == _CLASS_PATH else ","
@@ -67,21 +75,6 @@ def start_jvm(settings: Settings) -> SparkSession:
 def _is_local(own: dict[str, str]) -> bool:
     master = own.get("spark.master", os.environ.get("MASTER", "local"))
     return master.partition("[")[0] == "local"
-
-
-def _java_folder() -> str | None:
-    home = os.environ.get("JAVA_HOME")
-    return f"{home}/bin" if home else None
-
-
-def _defaults() -> dict[str, str]:
-    return {
-        "spark.app.name": "medallion",
-        "spark.sql.catalog.spark_catalog": _CATALOG,
-        "spark.ui.showConsoleProgress": "false",
-        # Delta's default of 50 is sized for logs of millions of files.
-        "spark.databricks.delta.snapshotPartitions": "2",
-    }
 
 
 def _additions(settings: Settings, own: dict[str, str]) -> dict[str, list[str]]:

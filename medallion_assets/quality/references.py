@@ -71,12 +71,12 @@ def rooted_keys(good: DataFrame, key: Sequence[str], rules: Sequence[Rule]) -> D
         return keys
     edges = good.select(_identity(good, key).alias("key"), F.array(*needs).alias("parents"))
     # One task and one pass, where repeated joins would cost a pass for each level of the hierarchy.
-    lost = edges.repartition(1).mapInArrow(_uprooted, "_lost string")
+    lost = edges.repartition(1).mapInArrow(_orphaned, "_lost string")
     return keys.join(lost, _identity(good, key) == F.col("_lost"), "left_anti")
 
 
-def _uprooted(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """The keys of which every row has a parent that is missing, or is itself uprooted."""
+def _orphaned(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """The keys of which every row has a parent that is missing, or is itself orphaned."""
     keys: list[str] = []
     children: defaultdict[str, list[int]] = defaultdict(list)
     for batch in batches:
@@ -87,16 +87,16 @@ def _uprooted(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
                 if parent is not None:
                     children[parent].append(len(keys))
             keys.append(key)
-    standing = Counter(keys)
-    missing = [parent for parent in children if parent not in standing]
-    fallen: set[int] = set()
+    rows_left = Counter(keys)
+    missing = [parent for parent in children if parent not in rows_left]
+    removed: set[int] = set()
     while missing:
-        for row in set(children[missing.pop()]) - fallen:
-            fallen.add(row)
-            standing[keys[row]] -= 1
-            if not standing[keys[row]]:
+        for row in set(children[missing.pop()]) - removed:
+            removed.add(row)
+            rows_left[keys[row]] -= 1
+            if not rows_left[keys[row]]:
                 missing.append(keys[row])
-    lost = [key for key, rows in standing.items() if not rows]
+    lost = [key for key, rows in rows_left.items() if not rows]
     yield pa.record_batch({"_lost": pa.array(lost, pa.string())})
 
 

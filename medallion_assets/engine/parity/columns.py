@@ -46,7 +46,7 @@ MESSAGES = _Messages()
 
 
 def is_users(message: Any) -> bool:
-    """Whether any part of it is."""
+    """Whether a user wrote any part of it."""
     return _MARK in message.SerializeToString()
 
 

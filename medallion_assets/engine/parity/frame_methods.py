@@ -19,9 +19,8 @@ from pyspark.sql.types import (
 )
 
 from medallion_assets.declarations.names import quoted
-from medallion_assets.engine.parity import SIGNATURE
+from medallion_assets.engine.parity import SIGNATURE, WAY_OUT
 from medallion_assets.engine.parity.authorship import is_called_by_user
-from medallion_assets.engine.parity.differences.entry import WAY_OUT
 from medallion_assets.engine.parity.set_operations import type_for, with_common_types
 from medallion_assets.engine.parity.sql_text import with_named_parameters
 

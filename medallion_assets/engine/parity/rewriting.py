@@ -3,7 +3,7 @@
 Entries need their operands' types, which only the engine knows. So it is first asked to explain a
 copy of the plan in which each call also holds `typeof` of its operands, which it prints as
 constants. That works in any scope: a join, a correlated subquery, a lambda. A mended call may have
-another type, so this repeats until the types stand. They are then remembered.
+another type, so this repeats until no type changes. They are then remembered.
 """
 
 import hashlib
@@ -14,10 +14,10 @@ from typing import Any
 from pyspark.errors import AnalysisException
 from pyspark.sql.connect import proto
 
-from medallion_assets.engine.parity import SIGNATURE
+from medallion_assets.engine.parity import SIGNATURE, WAY_OUT
 from medallion_assets.engine.parity.columns import copy_of, is_users, read_column, within
 from medallion_assets.engine.parity.differences import entries_for, mended, stand_in
-from medallion_assets.engine.parity.differences.entry import WAY_OUT, UnobtainableError, message
+from medallion_assets.engine.parity.differences.entry import UnobtainableError, message
 from medallion_assets.engine.parity.differences.number_types import type_of
 from medallion_assets.engine.parity.hidden_aggregates import select_hidden_aggregates
 from medallion_assets.engine.parity.sql_text import has_alias, read_sql
@@ -135,7 +135,7 @@ class _Pass:
         return copy
 
     def accepted(self, result: Any) -> Any:
-        """A refusal counts only once the types stand."""
+        """A refusal counts only once no type changes any more."""
         if self._refusals:
             raise AnalysisException(self._refusals[0])
         return result
@@ -218,7 +218,7 @@ class _Pass:
     def _typed(self, written: Written, codes: list[Code], place: object, *, asks: bool) -> Code:
         name = hashlib.md5(repr((place, written.key)).encode(), usedforsecurity=False).hexdigest()
         types = self._types.get(name)
-        # The type of a call that we mended is known already, which spares a chain a round a link.
+        # We know the type of a call that we mended, which saves a round for each link of a chain.
         mine = [self._gives.get((place, part)) for part in written.parts]
         if types:
             types = [own or answered for own, answered in zip(mine, types, strict=True)]

@@ -9,8 +9,7 @@ from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql.types import StructField, StructType
 
 from medallion_assets.declarations.names import quoted
-from medallion_assets.engine.parity import SIGNATURE
-from medallion_assets.engine.parity.differences.entry import WAY_OUT
+from medallion_assets.engine.parity import SIGNATURE, WAY_OUT
 from medallion_assets.engine.parity.differences.number_types import wider_type
 from medallion_assets.engine.sql.outline import SET_OPERATORS
 from medallion_assets.engine.sql.tokens import nested, words_of

@@ -1,7 +1,7 @@
 """The expressions that users wrote, and those that we put in their place."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 # A `Call`, `Cast`, `Sql`, `Again` or `Operand`, or a Python constant.
@@ -94,7 +94,7 @@ class Site:
     """One call in a user's expression, as an entry sees it."""
 
     written: Written
-    operands: list[Operand] = field(default_factory=list)
+    operands: list[Operand]
 
     @property
     def name(self) -> str:
@@ -105,6 +105,10 @@ class Site:
     def tries(self) -> bool:
         """It gives NULL in place of an error."""
         return self.written.name.startswith("try_")
+
+    def with_operands(self, operands: list[Term]) -> Again | None:
+        """The user's call on these operands, or None if they are its own."""
+        return None if operands == self.operands else Again(operands)
 
 
 def call(name: str, *arguments: Term) -> Call:

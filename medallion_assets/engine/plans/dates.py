@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from medallion_assets.declarations.names import LOAD_DATE, ROW_ID
-from medallion_assets.engine.plans.outline import Step, outline
+from medallion_assets.engine.plans.outline import Step, is_well_bracketed, list_after, outline
 from medallion_assets.engine.plans.request import as_input, is_input
 
 _COLUMN = r"[\w.]*#(\d+)L?"
@@ -29,17 +29,18 @@ _OPAQUE_GROUPING = re.compile(r"ROLLUP|CUBE|GROUPING SETS|aggr=\[\[[^(]*@\w+\(")
 _BY_POSITION = re.compile(r"monotonic|spark_partition_id", re.IGNORECASE)
 
 # The numbers and names of the columns that tell a row's load date; None if no row comes from the
-# input. They are none if the date was dropped, and `_LOST` after a step that we cannot see into.
+# input. Empty if the date was dropped, and `_LOST` after a step that we cannot see into.
 _Dates = dict[str, str] | None
 _LOST: dict[str, str] = {"": ""}
 
 
 @dataclass
 class DateUse:
-    """
+    """How a plan treats load dates.
+
     Attributes:
         mixes: The step that makes one load date's rows depend on another's, if one clearly does.
-        apart: It is proved that there is none, and that each row keeps its load date.
+        apart: It is proved that no step does, and that each row keeps its load date.
     """
 
     mixes: str | None = None
@@ -126,13 +127,13 @@ class _Tracer:
         return self._through(step, [dates], dates) or {}
 
     def _through(self, step: Step, inputs: list[_Dates], dates: dict[str, str]) -> _Dates:
-        text = step.text
+        text, outputs = step.text, step.outputs or []
         match step.kind:
-            case "Projection" if through_view := _across_view(list_after(": ", text), dates):
+            case "Projection" if through_view := _across_view(outputs, dates):
                 # Unsure, since the function's next call may replace the view before it is read.
                 return self._unsure(through_view)
             case "Project" | "Projection":
-                copies = _copies(list_after("[" if step.kind == "Project" else ": ", text), dates)
+                copies = _copies(outputs, dates)
                 self._computes_from_date |= bool(dates.keys() & _numbers(text) and not copies)
                 reworked = dates.keys() & _numbers(text) or LOAD_DATE in text  # as out of a struct
                 return self._unsure(_LOST) if reworked and not copies else copies
@@ -151,7 +152,7 @@ class _Tracer:
                 embedded = step.kind == "DistinctOn"
                 keys = list_after("[[" if embedded else "[", text)
                 self._require(keys, dates, f"it drops duplicates without comparing {LOAD_DATE}")
-                return _copies(list_after("select_expr=[[", text), dates) if embedded else dates
+                return _copies(outputs, dates) if embedded else dates
             case "Limit" | "GlobalLimit" | "LocalLimit" | "Offset" | "Tail":
                 if not re.search(r"Limit 0$|fetch=\D*(32\()?0\)", text):
                     self._mixes("it takes a limited number of rows")
@@ -255,33 +256,6 @@ def _partitions(window: str) -> Iterator[list[str]]:
         for each in list_after("[", window)
         if "windowspec" in each
     )
-
-
-def list_after(opening: str, text: str) -> list[str]:
-    """The items of the list that begins after `opening`, up to its closing bracket."""
-    rest = _without_texts(text).partition(opening)[2]
-    items, depth = [""], 0
-    for character in rest:
-        depth += (character in "([") - (character in ")]")
-        if depth < 0:
-            break
-        if character == "," and not depth:
-            items.append("")
-        else:
-            items[-1] += character
-    return [item.strip() for item in items]
-
-
-def _without_texts(text: str) -> str:
-    return re.sub(r'Utf8\w*\(".*?"\)', "", text)
-
-
-def is_well_bracketed(text: str) -> bool:
-    """Spark prints literals and names with no quotes, and they may hold any bracket."""
-    brackets = re.sub(r"[^][()]", "", _without_texts(text))
-    while (fewer := re.sub(r"\(\)|\[\]", "", brackets)) != brackets:
-        brackets = fewer
-    return not brackets
 
 
 def _columns(text: str) -> dict[str, str]:

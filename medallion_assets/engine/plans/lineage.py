@@ -11,13 +11,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from medallion_assets.declarations.names import quoted
-from medallion_assets.engine.plans.dates import is_well_bracketed, list_after
-from medallion_assets.engine.plans.outline import Step, outline
+from medallion_assets.engine.plans.outline import Step, is_well_bracketed, list_after, outline
 from medallion_assets.engine.plans.request import as_input, is_input
 
 
 class Origin(NamedTuple):
-    """
+    """The input columns that one column is made from.
+
     Attributes:
         reads: The columns, each with its input's position. None if it may read any.
         is_copy: Each of its values is one of theirs, untouched.
@@ -66,14 +66,14 @@ class _Tracer:
     def follow(self, step: Step) -> _Columns:
         for position, names in enumerate(self._inputs):
             if is_input(step.alias, position):
-                keys = [_key(each) for each in _expressions(step.inputs[0]) or ()]
+                keys = [_key(each) for each in step.inputs[0].outputs or ()]
                 origins = [Origin(frozenset([(position, name)]), True) for name in names]
                 return list(zip(keys, origins, strict=True)) if len(keys) == len(names) else []
         below = [self.follow(each) for each in step.inputs]
         if not is_well_bracketed(step.text):
             return []
         columns = [column for each in below for column in each]
-        if (expressions := _expressions(step)) is not None:
+        if (expressions := step.outputs) is not None:
             return [(_key(each), _origin(each, columns, step)) for each in expressions]
         match step.kind:
             case "Union" | "Intersect" | "Except":
@@ -99,19 +99,11 @@ class _Tracer:
         return []
 
 
-def _expressions(step: Step) -> list[str] | None:
-    """What gives each of its columns, if the step lists them."""
-    if step.kind == "Aggregate" and "groupBy=[[" not in step.text:
-        return list_after("], [" if "], [" in step.text else "[", step.text)
-    opening = {"Project": "[", "Projection": ": ", "DistinctOn": "select_expr=[["}.get(step.kind)
-    return list_after(opening, step.text) if opening else None
-
-
 def _lists_columns(step: Step) -> bool:
     """Whether the columns that are found for it are all, and in their order."""
     if step.kind in {*_KEEP_COLUMNS, "Union"}:
         return all(map(_lists_columns, step.inputs))
-    return _expressions(step) is not None
+    return step.outputs is not None
 
 
 def _key(expression: str) -> str:

@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 _MOST_FIELDS = "spark.sql.debug.maxToStringFields"
 _INDENTS = (2, 3)  # on the embedded engine, and on Spark
 _SUBQUERY_INDENT = 6
+_BEFORE_OUTPUTS = {"Project": "[", "Projection": ": ", "DistinctOn": "select_expr=[["}
 _ALIAS = re.compile(r"SubqueryAlias:? (?:global_temp\.)?(.*)")
 
 
@@ -33,8 +34,16 @@ class Step:
         found = _ALIAS.match(self.text)
         return found[1] if found else None
 
+    @property
+    def outputs(self) -> list[str] | None:
+        """The expression of each of its columns, if the step lists them."""
+        if self.kind == "Aggregate" and "groupBy=[[" not in self.text:
+            return list_after("], [" if "], [" in self.text else "[", self.text)
+        opening = _BEFORE_OUTPUTS.get(self.kind)
+        return list_after(opening, self.text) if opening else None
+
     def walk(self, stop: Callable[["Step"], bool] = lambda step: False) -> Iterator["Step"]:
-        """This step and all beneath it, less those from where `stop` holds."""
+        """This step and all beneath it, without the branches that begin where `stop` holds."""
         if not stop(self):
             yield self
             for step in (*self.subqueries, *self.inputs):
@@ -80,3 +89,30 @@ def _parsed(text: str) -> Step:
             (above[-1].subqueries if nested else above[-1].inputs).append(step)
         path = [*above, step]
     return path[0]
+
+
+def list_after(opening: str, text: str) -> list[str]:
+    """The items of the list that begins after `opening`, up to its closing bracket."""
+    rest = _without_texts(text).partition(opening)[2]
+    items, depth = [""], 0
+    for character in rest:
+        depth += (character in "([") - (character in ")]")
+        if depth < 0:
+            break
+        if character == "," and not depth:
+            items.append("")
+        else:
+            items[-1] += character
+    return [item.strip() for item in items]
+
+
+def _without_texts(text: str) -> str:
+    return re.sub(r'Utf8\w*\(".*?"\)', "", text)
+
+
+def is_well_bracketed(text: str) -> bool:
+    """Spark prints literals and names with no quotes, and they may hold any bracket."""
+    brackets = re.sub(r"[^][()]", "", _without_texts(text))
+    while (fewer := re.sub(r"\(\)|\[\]", "", brackets)) != brackets:
+        brackets = fewer
+    return not brackets

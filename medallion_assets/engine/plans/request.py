@@ -1,4 +1,4 @@
-"""What the plans of both kinds of session are boiled down to."""
+"""The fingerprint of a plan, for JVM and Spark Connect sessions alike."""
 
 import hashlib
 import pickle
@@ -76,6 +76,6 @@ class Request:
 
 
 def content(frame: DataFrame) -> str:
-    """Stands for the rows of a file or table that the user's function reads by itself."""
+    """A hash of the rows of a file or table that the user's function reads by itself."""
     values = F.xxhash64(exact_json(F.struct("*"), frame.schema)).cast("decimal(28,0)")
     return repr((frame.dtypes, *frame.select(F.sum(values), F.count(F.lit(1))).collect()[0]))

@@ -31,7 +31,7 @@ from medallion_assets.quality.tracking.carrier import (
 )
 from medallion_assets.quality.tracking.overrides import Step
 
-# As expressions print: all columns, and a function of them.
+# How a Column prints if it is a star, and if it gives a star to a function.
 _STAR = re.compile(r"(?:.*\.)?\*|(?:un)?resolved(?:star|regex)\(.*\)", re.IGNORECASE)
 _STAR_ARGUMENT = re.compile(
     r"\b(?:struct|array|hash|xxhash64)\(\*\)"
@@ -89,7 +89,7 @@ def _select(journey: Journey, frame: DataFrame, *columns: Any) -> DataFrame:
     try:
         result = frame.select(*items) if starred else with_ours(passed_on)
         made = [name.casefold() for name in result.columns]
-    except PySparkException:  # an aggregate, or a slip that the engine will name when it is used
+    except PySparkException:  # an aggregate, or a mistake that the engine will name when it is used
         journey.losses.append(causes.GROUPING)
         return frame.select(*items)
     # Each column of ours must have been passed on, brought by a star, or added just now.

@@ -71,7 +71,7 @@ def _only_reads(text: str) -> bool:
 
 
 def _carrying(text: str, journey: Journey, attempt: Attempt) -> str:
-    """The text with as many additions as bring the carrier out, or as it was if none do."""
+    """Adds the carrier to each query in turn until the result has it, or else changes nothing."""
 
     def is_done(text: str) -> bool:
         return (result := attempt(text)) is not None and carries(result)
@@ -100,7 +100,7 @@ def _carrying(text: str, journey: Journey, attempt: Attempt) -> str:
 
 
 def _obstacle(query: Query) -> str | None:
-    """The engine might take the carrier there, but would then give other rows."""
+    """Why the carrier must not be added, if the query would then give other rows."""
     if any(select.groups for select in query.selects):
         return causes.GROUPING
     if any(select.distinct for select in query.selects):
@@ -112,19 +112,23 @@ def _obstacle(query: Query) -> str | None:
 def _additions(text: str, query: Query) -> Iterator[str]:
     """The ways to add the carrier. In a join of the rows with themselves it needs its table."""
     tables = query.selects[0].joined_names if len(query.selects) == 1 else []
-    ends = [select.end_of_items for select in query.selects]
-    for prefix in ("", *(f"{table}." for table in tables)) if ends else ():
-        yield edited(text, ((end, end, f", {prefix}{CARRIER} ") for end in ends))
+    for prefix in ("", *(f"{table}." for table in tables)) if query.selects else ():
+        yield _with_carrier(text, [(select.end_of_items, prefix) for select in query.selects])
+
+
+def _with_carrier(text: str, places: list[tuple[int, str]]) -> str:
+    """Each place is where to list the carrier, and the table to take it from, as in `r.`."""
+    return edited(text, ((end, end, f", {prefix}{CARRIER} ") for end, prefix in places))
 
 
 def _aggregates(text: str, query: Query, attempt: Attempt) -> bool:
-    """Asked where the carrier does not fit: it fits as an aggregate, or was never there."""
+    """Whether the query aggregates: it cannot list the carrier, but it can count it."""
     end = query.selects[0].end_of_items
     return attempt(edited(text, [(end, end, f", count({CARRIER}) ")])) is not None
 
 
 def _require_ours_untouched(text: str, attempt: Attempt) -> None:
-    """Each fault is one only where our columns are in reach, which an addition shows."""
+    """Refuses SQL that sets or compares our columns, in the queries that can see them."""
 
     def reaches_ours(query: Query) -> bool:
         return any(attempt(each) is not None for each in _additions(text, query))
@@ -147,12 +151,12 @@ def _require_ours_untouched(text: str, attempt: Attempt) -> None:
 
 
 def _take_in_ours(text: str, stars: list[tuple[int, str]], attempt: Attempt) -> bool:
-    additions = [(end, end, f", {prefix}{CARRIER} ") for end, prefix in stars]
-    return bool(stars) and attempt(edited(text, additions)) is not None
+    """Whether these stars would expand to our columns too."""
+    return bool(stars) and attempt(_with_carrier(text, stars)) is not None
 
 
 def _with_stand_ins(text: str, withheld: tuple[str, ...]) -> str:
-    """A withheld column that is only listed is not read, unless something else names it."""
+    """Puts a stand-in where a SELECT only lists a withheld column, since that does not read it."""
     queries = (query for query in queries_in(text) if query.is_table and not _obstacle(query))
     items = (item for query in queries for select in query.selects for item in select.items)
     spans = ((item[0].start, item[-1].end) for item in items)

@@ -29,7 +29,7 @@ def _total(site: Site, given: Digits) -> tuple[Term, Digits]:
 
 @difference("sum", concerns=operands(1))
 def sum_overflow(site: Site) -> Term:
-    """Sail wraps around. Narrower whole numbers would take billions of rows to."""
+    """Sail wraps around. Narrower whole numbers would need billions of rows to overflow."""
     value = site.operands[0]
     if value.type == "bigint":
         return narrowed(site, Again([Cast(value, "decimal(19,0)")]), "bigint")
@@ -82,7 +82,7 @@ def approximate_percentile(site: Site) -> Term:
 
 
 def _nth(value: Term, rank: Term) -> Term:
-    """Of the values in ascending order, from 1."""
+    """The value of this rank in ascending order, counted from 1."""
     ordered = call("sort_array", without_nulls(Again([value], "collect_list")))
     return call("try_element_at", ordered, Cast(rank, "int"))
 
@@ -120,7 +120,7 @@ def median_in_window(site: Site) -> Term:
     needs_types=False,
 )
 def spread_of_values(site: Site) -> Term:
-    """Sail finds some in equal values, and in a window does not forget the rows that left."""
+    """Sail finds a spread among equal values, and still counts rows that left a window."""
     value = Cast(site.operands[0], "double")
     if not site.written.slides:
         # Doubles of their own, or Sail takes these for a `min` and a `max` that the user wrote.

@@ -182,7 +182,7 @@ def float_against_decimal(site: Site) -> Term:
 def distinct_zeros(site: Site) -> Term:
     """Sail tells -0.0 from 0.0. Their sum is 0.0."""
     given = [call("+", e, Cast(0, e.type)) if e.type in FLOATING else e for e in site.operands]
-    return None if given == site.operands else Again(given)
+    return site.with_operands(given)
 
 
 @difference("sign signum", concerns=operands(1), needs_types=False)

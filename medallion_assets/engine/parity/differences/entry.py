@@ -1,12 +1,10 @@
-"""What an entry of the table is, and the ways in which one may fail."""
+"""What an entry of the table is, and how an entry reports a failure."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from medallion_assets.engine.parity import SIGNATURE
 from medallion_assets.engine.parity.terms import Cast, Site, Term, Written, call
-
-WAY_OUT = "or set MEDALLION_ENGINE=spark."
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
+from medallion_assets.engine.parity import WIDEN
 from medallion_assets.engine.parity.differences.entry import failure, message
 from medallion_assets.engine.parity.terms import Cast, Operand, Site, Term, call, when
 
@@ -56,7 +57,7 @@ def digits_of(kind: str) -> Digits | None:
 
 
 def type_of(constant: object) -> str:
-    """Of a number in SQL text, or "" for anything else."""
+    """The type of a number in SQL text, or "" for anything else."""
     if isinstance(constant, Decimal):
         whole, _, fraction = f"{constant.copy_abs():f}".partition(".")
         return str(Digits(max(len(whole.lstrip("0") + fraction), 1), len(fraction)))
@@ -74,7 +75,7 @@ def operand_digits(operand: Operand) -> Digits | None:
 
 
 def common_type(kinds: set[str]) -> str | None:
-    """Of several types of numbers."""
+    """The type that Spark brings these to. None unless all are numbers."""
     if kinds <= WHOLE.keys():
         return max(kinds, key=WHOLE.__getitem__)
     exact = [digits for kind in kinds if (digits := digits_of(kind))]
@@ -111,9 +112,7 @@ def narrowed(site: Site, value: Term, kind: object) -> Term:
 
 
 def overflow(site: Site, kind: object) -> str:
-    return message(
-        site, f"a result overflows {kind}. Cast to a wider type, or use a try_ function."
-    )
+    return message(site, f"a result overflows {kind}. {WIDEN}")
 
 
 def is_long(site: Site) -> bool:

@@ -31,7 +31,7 @@ def digits(value: Term) -> Term:
 
 
 def half_even(value: Term, places: int) -> Term:
-    """Of a decimal."""
+    """Rounds a decimal, with ties to the even digit."""
     value = Cast(value, _ROOMY)
     up = Cast(call("round", value, places), _ROOMY)
     half = Cast(f"0.{'0' * places}5" if places >= 0 else str(5 * 10 ** (-places - 1)), _ROOMY)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
+from medallion_assets.engine.parity import WAY_OUT
 from medallion_assets.engine.parity.differences.entry import (
-    WAY_OUT,
     UnobtainableError,
     difference,
     failure,
@@ -62,15 +62,11 @@ def _holds(value: Operand, kinds: str) -> bool:
     return bool(re.search(rf"(?:^|[<:,] ?)({kinds})\b(?!:)", value.type))
 
 
-def _changed(site: Site, given: list[Term]) -> Term:
-    return None if given == site.operands else Again(given)
-
-
 @difference("cast try_cast", concerns=lambda written: spelled(written.to) == "string")
 @difference("concat concat_ws")
 def values_as_text(site: Site) -> Term:
     """Sail spells large and small doubles otherwise, and timestamps that it joins to text."""
-    return _changed(site, [_as_text(each) for each in site.operands])
+    return site.with_operands([_as_text(each) for each in site.operands])
 
 
 @difference("cast try_cast", concerns=lambda written: "string" in written.to.lower())
@@ -102,7 +98,7 @@ def hash_of_decimal(site: Site) -> Term:
             raise UnobtainableError("Cast each decimal to a string first")
         return Cast(call("*", value, Cast(str(10**given.scale), "decimal(19,0)")), "bigint")
 
-    return _changed(site, list(map(hashed, site.operands)))
+    return site.with_operands(list(map(hashed, site.operands)))
 
 
 @difference("to_json")
@@ -217,7 +213,7 @@ def java_patterns(site: Site) -> Term:
     given[1] = _translated(given[1], rust_pattern, rust_patterns)
     if site.name == "regexp_replace" and given[2:]:
         given[2] = _translated(given[2], rust_replacement, rust_replacements)
-    found = _changed(site, given)
+    found = site.with_operands(given)
     if site.name == "split" and not pattern.constant and (not given[2:] or given[2].constant == -1):
         letters = call("regexp_extract_all", text, "(?s)^$|.", 0)
         return when(call("=", pattern, ""), letters, Again(given))
