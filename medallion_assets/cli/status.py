@@ -3,21 +3,18 @@
 from dataclasses import asdict
 from typing import Any
 
-import pyarrow.compute as pc
-
 from medallion_assets.cli.output import outdated_note, say, show_json, show_table
 from medallion_assets.cli.workspace import Workspace
-from medallion_assets.declarations.names import DISCARDED
 from medallion_assets.declarations.results import Outcome
 from medallion_assets.declarations.tables import Silver, Table
 from medallion_assets.declarations.wording import counted, dates
 from medallion_assets.errors import LoadError
-from medallion_assets.lakehouse.logs import scan
 from medallion_assets.loads.run import Run
 from medallion_assets.loads.stored_tables import undeclared_tables, unmatched_files
 from medallion_assets.operations.health.checks import CheckHealth
 from medallion_assets.operations.health.problems import Problem, ProblemKind, ways_in_words
 from medallion_assets.operations.health.tables import Health, State, TableHealth, find_health
+from medallion_assets.operations.quarantine.open_rows import OpenRows
 
 _LINES_SHOWN = 10
 
@@ -88,10 +85,8 @@ def _quarantined(table: Table, run: Run) -> tuple[int | None, int]:
         stored = run.lakehouse.open(table.quarantine) if table.quarantine else None
     except LoadError:  # which is among the table's problems
         stored = None
-    if not (stored and stored.delta and stored.rows and isinstance(table, Silver)):
-        return stored.rows.total() if stored else None, 0
-    discarded = pc.sum(scan(stored.delta, columns=[DISCARDED]).read_all().column(0)).as_py()
-    return stored.rows.total() - discarded, discarded
+    open_rows = OpenRows(stored, of_silver=isinstance(table, Silver))
+    return open_rows.rows if stored else None, open_rows.discarded
 
 
 def _failing(health: CheckHealth) -> list[dict[str, Any]]:

@@ -50,7 +50,7 @@ class Ages:
 
 
 def leading_reasons(subjects: Sequence[Subject]) -> list[Reason]:
-    """Worded from the declarations: stored reasons quote values, so hardly two are equal."""
+    """Worded from the declarations, since stored reasons quote values and cannot be grouped."""
     reasons = (reason for subject in subjects for reason in _reasons(subject))
     return sorted(reasons, key=lambda reason: (-reason.rows, reason.table, reason.text))
 
@@ -77,9 +77,9 @@ def _reasons(subject: Subject) -> Iterator[Reason]:
 
 
 def worst_files(subjects: Sequence[Subject]) -> list[SourceFile]:
-    """Those with open rows, by the share of their rows that these are."""
+    """The files that have open rows, with the largest share of open rows first."""
     files = []
-    for subject in subjects:
+    for subject in (each for each in subjects if isinstance(each.table, Silver)):
         sizes = {names.file_id(d.digest): d.rows for d in subject.ledger.deliveries if d.rows}
         for (path, day, file_id), rows in subject.open.by_file.items():
             size = max(sizes.get(file_id, 0), rows)

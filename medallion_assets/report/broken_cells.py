@@ -10,7 +10,7 @@ from medallion_assets.report.subject import Subject
 
 def broken_columns(subject: Subject, row: Row, run: Run) -> set[str]:
     table, broke = subject.table, row[names.RULES]
-    rules = [subject.rules[name] for name in broke if name in subject.rules]
+    rules = [rule for rule in table.rules if rule.name in broke]
     found = {*(rule_columns(rules, table, row, run) or ()), *(row.get(names.MISTYPED) or ())}
     if isinstance(table, Silver) and {names.KEY_CHECK, names.KEY_CONFLICTS_CHECK} & {*broke}:
         key = {name for name in row if name.casefold() in map(str.casefold, table.key)}

@@ -1,24 +1,17 @@
-"""A dashboard's aggregates by day, as the engine computes them. No key is among them."""
+"""A dashboard's aggregates by day, from the engine. They hold counts of keys, never a key."""
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
+from medallion_assets.declarations.dashboard import Chart
 from medallion_assets.quality.frames import col
-from medallion_assets.quality.parsing.zones import within_calendar
 
 DAY = "day"
-
-
-def local_day(instant: str, zone: str) -> Column:
-    return within_calendar(F.from_utc_timestamp(col(instant), zone)).cast("date")
-
-
-def day_of(date: str) -> Column:
-    return col(date).cast("date").alias(DAY)
+MAX_LABELS = 500
 
 
 def rows_by_day(rows: DataFrame, date: str) -> DataFrame:
-    return rows.select(day_of(date)).groupBy(DAY).agg(F.count("*").alias("value"))
+    return rows.select(_day(date)).groupBy(DAY).agg(F.count("*").alias("value"))
 
 
 def recurrences(rows: DataFrame, date: str, key: str) -> DataFrame:
@@ -26,35 +19,36 @@ def recurrences(rows: DataFrame, date: str, key: str) -> DataFrame:
 
     From day a to day b, each key has exactly one occurrence whose previous day is before a.
     """
-    seen = rows.select(day_of(date), col(key).alias("key")).where(F.col("key").isNotNull())
+    seen = rows.select(_day(date), col(key).alias("key")).where(F.col("key").isNotNull())
     previous = F.lag(DAY).over(Window.partitionBy("key").orderBy(DAY))
     steps = seen.distinct().select(DAY, previous.alias("previous"))
     return steps.groupBy(DAY, "previous").agg(F.count("*").alias("value"))
 
 
-def sums(rows: DataFrame, date: str, measure: str) -> DataFrame:
-    return rows.groupBy(day_of(date)).agg(_total(measure))
+def sums(rows: DataFrame, date: str, chart: Chart, only: list[str] | None) -> DataFrame:
+    """By day, and by label if the chart has any. `only` leaves the other labels out."""
+    if not chart.by:
+        return rows.groupBy(_day(date)).agg(_total(chart.sum))
+    chosen = rows if only is None else rows.where(_label(chart.by).isin(only))
+    return chosen.groupBy(_day(date), _label(chart.by).alias("label")).agg(_total(chart.sum))
 
 
-def label_totals(rows: DataFrame, measure: str, by: str) -> DataFrame:
-    """The largest first."""
-    totals = rows.groupBy(_label(by)).agg(_total(measure))
-    return totals.orderBy(F.desc("value"), "label")
+def leading_labels(rows: DataFrame, chart: Chart) -> tuple[list[str], int]:
+    """The labels with the largest totals, and how many others there are."""
+    if not chart.by:
+        return [], 0
+    totals = rows.groupBy(_label(chart.by).alias("label")).agg(_total(chart.sum))
+    largest = totals.orderBy(F.desc("value"), "label").limit(MAX_LABELS + 1)
+    labels = largest.toArrow()["label"].to_pylist()
+    return labels[:MAX_LABELS], totals.count() - MAX_LABELS if len(labels) > MAX_LABELS else 0
 
 
-def sums_by_label(
-    rows: DataFrame, date: str, measure: str, by: str, only: list[str] | None
-) -> DataFrame:
-    chosen = rows if only is None else rows.where(_text(by).isin(only))
-    return chosen.groupBy(day_of(date), _label(by)).agg(_total(measure))
-
-
-def _text(name: str) -> Column:
-    return F.coalesce(col(name).cast("string"), F.lit(""))
+def _day(date: str) -> Column:
+    return col(date).cast("date").alias(DAY)
 
 
 def _label(name: str) -> Column:
-    return _text(name).alias("label")
+    return F.coalesce(col(name).cast("string"), F.lit(""))
 
 
 def _total(measure: str) -> Column:

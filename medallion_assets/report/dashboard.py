@@ -1,8 +1,6 @@
 """A declared dashboard as a page."""
 
 from collections.abc import Iterator
-from datetime import datetime
-from zoneinfo import ZoneInfo
 
 from medallion_assets.declarations.dashboard import Dashboard
 from medallion_assets.declarations.names import first_few
@@ -44,11 +42,10 @@ def dashboard_page(dashboard: Dashboard, run: Run) -> str:
         title=dashboard.title,
         data=data,
         dashboard=dashboard,
-        figures=data,
         notices=notices,
         outdated=outdated,
         last_load=max(stored.rows, default=None),
-        built=f"{datetime.now(ZoneInfo(zone)):%Y-%m-%d %H:%M %Z}",
+        zone=zone,
     )
 
 

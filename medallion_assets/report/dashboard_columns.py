@@ -44,7 +44,7 @@ def check_columns(dashboard: Dashboard, schema: StructType) -> None:
 
 
 def check_showable(dashboard: Dashboard, schema: StructType, run: Run) -> None:
-    """The same, and a column that may hold sensitive values is only counted."""
+    """As `check_columns`, and a column that may hold sensitive values is only counted."""
     table, grading = dashboard.table, Grading.of(run)
     visibility = grading.made(table)
     check_columns(dashboard, StructType([f for f in schema if visibility.may_name(f.name)]))
@@ -64,9 +64,9 @@ def check_showable(dashboard: Dashboard, schema: StructType, run: Run) -> None:
 
 
 def showable(dashboard: Dashboard, rows: DataFrame, run: Run) -> tuple[Dashboard, DataFrame]:
-    """What to draw of the published `rows`, some of whose cells may have slipped.
+    """What to draw of the published `rows`, where a sensitive value may be in the wrong column.
 
-    Such a label is masked. A row with such a date or figure is left out.
+    A label that may be one is masked. A row whose date or figure may be one is left out.
     """
     table = dashboard.table
     visibility = Grading.of(run).stored(table)

@@ -7,15 +7,16 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 from pyspark.sql.types import TimestampType
 
 from medallion_assets.declarations.dashboard import Chart, Dashboard
 from medallion_assets.quality.frames import col
+from medallion_assets.quality.parsing.zones import within_calendar
 from medallion_assets.report import daily_totals
 from medallion_assets.report.daily_totals import DAY
 from medallion_assets.report.periods import fit
 
-MAX_LABELS = 500
 _LABEL_LENGTH = 200
 _LOCAL_DAY = "_local_day"
 
@@ -23,7 +24,8 @@ _LOCAL_DAY = "_local_day"
 def dashboard_data(dashboard: Dashboard, rows: DataFrame, zone: str) -> dict[str, Any] | None:
     """None if there is no row. A timestamp belongs to its day in `zone`."""
     if zoned := isinstance(rows.select(col(dashboard.date)).schema[0].dataType, TimestampType):
-        rows = rows.withColumn(_LOCAL_DAY, daily_totals.local_day(dashboard.date, zone))
+        local = within_calendar(F.from_utc_timestamp(col(dashboard.date), zone))
+        rows = rows.withColumn(_LOCAL_DAY, local.cast("date"))
         dashboard = replace(dashboard, date=_LOCAL_DAY)
     days = daily_totals.rows_by_day(rows, dashboard.date).toArrow()
     if not days.num_rows:
@@ -32,13 +34,14 @@ def dashboard_data(dashboard: Dashboard, rows: DataFrame, zone: str) -> dict[str
     rows = rows.where(col(dashboard.date).isNotNull())
     counted = [column for _, column in dashboard.cards] + [c.per for c in dashboard.charts if c.per]
     keys = list(dict.fromkeys(counted))
-    labels = {chart: _labels(chart, rows) for chart in dashboard.charts}
+    labels = {chart: daily_totals.leading_labels(rows, chart) for chart in dashboard.charts}
 
     daily: dict[str | Chart | None, pa.Table] = {None: days}
     for key in keys:
         daily[key] = daily_totals.recurrences(rows, dashboard.date, key).toArrow()
     for chart, (kept, cut) in labels.items():
-        daily[chart] = _sums(chart, rows, dashboard.date, kept if cut else None).toArrow()
+        only = kept if cut else None
+        daily[chart] = daily_totals.sums(rows, dashboard.date, chart, only).toArrow()
     period, tables = fit(daily)
     starts = sorted(tables[None][DAY].to_pylist())
 
@@ -62,21 +65,6 @@ def dashboard_data(dashboard: Dashboard, rows: DataFrame, zone: str) -> dict[str
             for chart in dashboard.charts
         ],
     }
-
-
-def _labels(chart: Chart, rows: DataFrame) -> tuple[list[str], int]:
-    """The labels with the largest totals, and how many others there are."""
-    if not chart.by:
-        return [], 0
-    totals = daily_totals.label_totals(rows, chart.sum, chart.by)
-    labels = totals.limit(MAX_LABELS + 1).toArrow()["label"].to_pylist()
-    return labels[:MAX_LABELS], totals.count() - MAX_LABELS if len(labels) > MAX_LABELS else 0
-
-
-def _sums(chart: Chart, rows: DataFrame, date: str, only: list[str] | None) -> DataFrame:
-    if chart.by:
-        return daily_totals.sums_by_label(rows, date, chart.sum, chart.by, only)
-    return daily_totals.sums(rows, date, chart.sum)
 
 
 def _lists(table: pa.Table, starts: list[date], labels: list[str] | None = None) -> dict[str, Any]:

@@ -1,11 +1,11 @@
-"""Where the rows of each table are now, from the counts that Delta and the ledgers keep."""
+"""Where each bronze table's rows are now, from the counts that Delta and the ledgers keep."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from medallion_assets.declarations.tables import Bronze, Gold, Silver
+from medallion_assets.declarations.tables import Bronze, Silver
 from medallion_assets.operations.health.tables import Health
 from medallion_assets.report.subject import Subject
 
@@ -25,16 +25,8 @@ class SilverFlow:
     pending: int = 0
 
 
-@dataclass(frozen=True)
-class GoldFlow:
-    table: str
-    inputs: list[str]
-    rows: int
-    open: int | None
-
-
 def silver_flows(subjects: Sequence[Subject], health: Health) -> list[SilverFlow]:
-    """Then the bronze tables that no silver table reads."""
+    """One for each silver table, and then one for each bronze table that none reads."""
     flows = [_flow(s, s.table.source) for s in subjects if isinstance(s.table, Silver)]
     return flows + [
         SilverFlow(source=table.asset, last_load=own.last_load, bronze=own.rows or 0)
@@ -61,20 +53,7 @@ def _flow(subject: Subject, source: Bronze) -> SilverFlow:
         bronze=arrived.total(),
         kept=subject.stored.rows.total(),
         open=subject.open.rows,
-        discarded=quarantined.total() - subject.open.rows,
+        discarded=subject.open.discarded,
         superseded=superseded.total(),
         pending=(arrived - placed - superseded).total(),
     )
-
-
-def gold_flows(subjects: Sequence[Subject]) -> list[GoldFlow]:
-    return [
-        GoldFlow(
-            each.table.asset,
-            [table.asset for table in each.table.inputs],
-            each.stored.rows.total(),
-            each.open.rows if each.quarantine else None,
-        )
-        for each in subjects
-        if isinstance(each.table, Gold)
-    ]

@@ -2,13 +2,14 @@
 
 import base64
 import hashlib
-import json
+from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
 
+from medallion_assets.declarations import wording
 from medallion_assets.lakehouse.lakehouse import Lakehouse
 from medallion_assets.lakehouse.store import private_folder
 
@@ -16,7 +17,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def render_page(
-    name: str, lakehouse: Lakehouse, *, title: str, data: object, **context: object
+    name: str, lakehouse: Lakehouse, *, zone: str, data: object, **context: object
 ) -> str:
     """Renders `templates/NAME.html`, and runs `templates/NAME.js` with `data` as `DATA`.
 
@@ -31,15 +32,14 @@ def render_page(
     templates = Environment(
         loader=FileSystemLoader(_TEMPLATES), autoescape=True, undefined=StrictUndefined
     )
+    compact = {"default": str, "separators": (",", ":"), "allow_nan": False}
+    templates.policies["json.dumps_kwargs"] = compact
     return templates.get_template(f"{name}.html").render(
-        title=title,
+        built=f"{datetime.now(ZoneInfo(zone)):%Y-%m-%d %H:%M %Z}",
         allowed_scripts=" ".join(f"'sha256-{each}'" for each in hashes),
-        scripts=map(Markup, scripts),
-        data=Markup(
-            json.dumps(data, default=str, separators=(",", ":"), allow_nan=False).replace(
-                "<", r"\u003c"
-            )
-        ),
+        scripts=scripts,
+        data=data,
+        words=wording,
         **context,
     )
 

@@ -3,11 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
-from medallion_assets.declarations import wording
 from medallion_assets.declarations.results import Outcome
 from medallion_assets.declarations.tables import Gold, Silver
 from medallion_assets.errors import LoadError
@@ -15,7 +12,7 @@ from medallion_assets.loads.run import Run
 from medallion_assets.operations.health.tables import Health, find_health
 from medallion_assets.report.backlog import ages, leading_reasons, worst_files
 from medallion_assets.report.findings import find_findings
-from medallion_assets.report.flow import gold_flows, silver_flows
+from medallion_assets.report.flow import silver_flows
 from medallion_assets.report.html import render_page
 from medallion_assets.report.rule_history import RuleHistory, rule_histories
 from medallion_assets.report.samples import sample_sets, withheld
@@ -34,20 +31,18 @@ def quality_report(run: Run) -> str:
         broken = sorted((each for each in histories if each.broken), key=lambda each: each.rank)
         charted = broken[:_MOST_CHARTS]
         flows = silver_flows(subjects, health)
-        now = datetime.now(ZoneInfo(project.timezone))
         return render_page(
             "quality",
             run.lakehouse,
             title="Data quality",
             data={each.id: _series(each) for each in charted},
-            words=wording,
-            built=f"{now:%Y-%m-%d %H:%M %Z}",
+            zone=project.timezone,
             states={table.asset: own.state for table, own in health.tables.items()},
             last_load=max((flow.last_load for flow in flows if flow.last_load), default=None),
             findings=list(find_findings(health)),
             open_rows=sum(subject.open.rows for subject in subjects),
             silver_flows=flows,
-            gold_flows=gold_flows(subjects),
+            golds=[each for each in subjects if isinstance(each.table, Gold)],
             broken=broken,
             charted=_by_table(charted),
             uncharted=len(broken) - len(charted),

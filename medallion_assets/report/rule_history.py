@@ -1,4 +1,4 @@
-"""Each check's standing results over the load dates, and the command that lists its rows."""
+"""Each check's latest result for each load date, and the command that lists its rows."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -42,7 +42,10 @@ class RuleHistory:
 
     @property
     def broken(self) -> bool:
-        """Within their limits, these two would repeat other rules, or count a loss asked for."""
+        """`max_rejected` and `max_loss` count only past their limits.
+
+        Below them, the first repeats what other rules found, and the second a loss that was meant.
+        """
         if self.check.name in (names.MAX_REJECTED_CHECK, names.MAX_LOSS_CHECK):
             return self.outcome != Outcome.PASSED
         return self.failed > 0

@@ -1,16 +1,15 @@
 """Finds a few offending rows, in a quarantine or in the samples of the results."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from datetime import date
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.rules import Action
-from medallion_assets.declarations.tables import Silver
 from medallion_assets.lakehouse.logs import read_log, scan
 from medallion_assets.lakehouse.results_log import RESULTS, SCHEMA
 from medallion_assets.loads.run import Run
@@ -35,25 +34,13 @@ def quarantined_rows(subject: Subject, run: Run) -> list[Row]:
     if not sizes or not subject.quarantine or not subject.quarantine.delta:
         return []
     share = max(_ROWS_PER_TABLE // len(sizes), 1)
-    wanted = {
-        name: min(share, subject.open.by_rule[name, newest[name]])
-        for name, _ in sizes.most_common(_MOST_RULES)
-    }
     found: list[Row] = []
-    for batch in scan(subject.quarantine.delta, predicate=_on({newest[n] for n in wanted})):
-        silver = isinstance(subject.table, Silver)
-        rows = batch.filter(pc.invert(batch[names.DISCARDED])) if silver else batch
-        broke, owners = rows[names.RULES].flatten(), pc.list_parent_indices(rows[names.RULES])
-        days = rows[names.LOAD_DATE].take(owners)
-        picked: set[int] = set()
-        for name, lacking in wanted.items():
-            hits = pc.and_(pc.equal(broke, name), pc.equal(days, newest[name]))
-            positions = owners.filter(hits)[:lacking].to_pylist()
-            picked.update(positions)
-            wanted[name] -= len(positions)
-        found += rows.take(pa.array(sorted(picked), pa.int64())).to_pylist()
-        if not any(wanted.values()):
-            break
+    for name, _ in sizes.most_common(_MOST_RULES):
+        where = f"{subject.open.where(name)} AND {_on([newest[name]])}"
+        batches = scan(subject.quarantine.delta, predicate=where)
+        broke = (row for batch in batches for row in batch[:share].to_pylist())
+        earlier = set(map(repr, found))  # as text, since NaN is not equal to itself
+        found += [row for row in islice(broke, share) if repr(row) not in earlier]
     found = shown_quarantine(found, subject.table, run)
     return sorted(found, key=lambda row: (-row[names.LOAD_DATE].toordinal(), row[names.RULES]))
 
@@ -73,18 +60,14 @@ def recorded_rows(histories: Iterable[RuleHistory], run: Run) -> Iterator[tuple[
         return
     identity = ("table", "rule", names.LOAD_DATE, "evaluated_at")
     where = f"failed > 0 AND {_on({day for _, _, day, _ in wanted})}"
-    for result in _results(run, [*identity, "samples", "sensitivity"], where):
+    schema = pa.schema(map(SCHEMA.field, [*identity, "samples", "sensitivity"]))
+    for result in read_log(run.lakehouse, RESULTS, schema, where=where).to_pylist():
         if found := wanted.pop(tuple(result[name] for name in identity), None):
             own = {names.RULES: [found.check.name], names.LOAD_DATE: result[names.LOAD_DATE]}
             expected = f"Expected {found.check.condition}"
             share = max(_ROWS_PER_TABLE // 2 // taken[found.table], 1)
             for sample in shown_samples(result, found.subject.table, run)[:share]:
                 yield found.subject, {names.REASON: found.check.reason or expected, **sample, **own}
-
-
-def _results(run: Run, columns: Sequence[str], where: str) -> list[Row]:
-    schema = pa.schema(map(SCHEMA.field, columns))
-    return list(read_log(run.lakehouse, RESULTS, schema, where=where).to_pylist())
 
 
 def _on(days: Collection[date]) -> str:

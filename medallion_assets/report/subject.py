@@ -1,7 +1,6 @@
 """A silver or gold table as the quality report reads it."""
 
 from datetime import date
-from functools import cached_property
 
 from medallion_assets.declarations.checks import checks_of
 from medallion_assets.declarations.tables import Gold, Silver
@@ -9,7 +8,7 @@ from medallion_assets.loads.blocks import Blocks
 from medallion_assets.loads.run import Run
 from medallion_assets.loads.sensitive import touches_sensitive
 from medallion_assets.loads.silver.state import Load, SilverState
-from medallion_assets.report.open_rows import OpenRows, count_gold, count_silver
+from medallion_assets.operations.quarantine.open_rows import OpenRows
 from medallion_assets.sources.ledger import Ledger
 
 
@@ -22,9 +21,9 @@ class Subject:
     def __init__(self, table: Silver | Gold, run: Run) -> None:
         self.table = table
         self.checks = {check.name: check for check in checks_of(table)}
-        self.rules = {rule.name: rule for rule in table.rules}
         self.stored = run.lakehouse.open(table.asset)
         self.quarantine = run.lakehouse.open(table.quarantine) if table.quarantine else None
+        self.open = OpenRows(self.quarantine, of_silver=isinstance(table, Silver))
         self.blocks = Blocks(run.lakehouse, table.asset).read()
         self.ledger = Ledger()
         self.loads: dict[date, Load] = {}
@@ -32,16 +31,3 @@ class Subject:
             self.ledger = Ledger.of(run.lakehouse.open(table.source.asset))
             self.loads = SilverState.model_validate(self.stored.state).loads
         self.guarded = touches_sensitive(table, run)
-
-    @property
-    def name(self) -> str:
-        """As commands take it. A bare name prefers silver."""
-        return self.table.name if isinstance(self.table, Silver) else self.table.asset
-
-    @cached_property
-    def open(self) -> OpenRows:
-        if self.quarantine is None:
-            return OpenRows()
-        if isinstance(self.table, Silver):
-            return count_silver(self.quarantine)
-        return count_gold(self.quarantine)

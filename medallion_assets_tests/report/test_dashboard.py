@@ -9,7 +9,7 @@ import medallion_assets as ma
 from data.samples.sales import HEADER
 from medallion_assets.pipelines.sales.dashboard import sales_dashboard
 from medallion_assets.pipelines.sales.tables import sales_pipeline
-from medallion_assets.report import dashboard_data, periods
+from medallion_assets.report import daily_totals, periods
 from medallion_assets.report.dashboard import dashboard_page
 from medallion_assets_tests.lake import DAY_1, DAY_2, public_data
 
@@ -143,7 +143,7 @@ def test_markup_shows_as_text(lake, view):
 
 
 def test_it_says_what_is_missing(lake, view, monkeypatch):
-    monkeypatch.setattr(dashboard_data, "MAX_LABELS", 2)
+    monkeypatch.setattr(daily_totals, "MAX_LABELS", 2)
     assert "No data yet" in view(html_of(WARDS, lake)).inner_text("main")
 
     header, at = "at,patient,ward,cost", "2024-12-30 10:00:00"

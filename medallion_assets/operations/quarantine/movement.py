@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from medallion_assets.declarations import names
 from medallion_assets.lakehouse.stored_table import StoredTable
 from medallion_assets.loads.silver.state import differing
+from medallion_assets.operations.quarantine.open_rows import OpenRows
 from medallion_assets.operations.quarantine.rows import count_by
-from medallion_assets.quality.frames import col
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Movement:
 
 
 def movement(before: StoredTable, after: StoredTable) -> Movement:
-    still_open = after.read().where(~col(names.DISCARDED)).count() if after.rows else 0
+    still_open = OpenRows(after, of_silver=True).rows
     return Movement(_only_in(before, after), _only_in(after, before), still_open)
 
 
