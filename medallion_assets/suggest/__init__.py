@@ -1,1 +1,1 @@
-"""From a lone file to the facts for its declaration."""
+"""Profiles one file, and drafts a declaration for it."""

@@ -1,4 +1,4 @@
-"""The columns that seem to identify a row. A wrong key costs good rows, so doubt gives none."""
+"""The columns that seem to identify a row. None if in doubt, as a wrong key loses rows."""
 
 from collections.abc import Iterator
 from itertools import combinations, islice

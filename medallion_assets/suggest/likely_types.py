@@ -2,19 +2,19 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from medallion_assets.declarations.columns import Column
+from medallion_assets.declarations import columns as declared
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.quality.frames import col, records
 from medallion_assets.quality.parsing import numbers, times
-from medallion_assets.quality.parsing.inferred_formats import InferredFormats
 from medallion_assets.quality.parsing.nulls import present
-from medallion_assets.quality.parsing.readings import reading
+from medallion_assets.quality.parsing.readings import boolean
 from medallion_assets.suggest import column_roles
 
 _LEAST_SHARE = 0.8
@@ -34,39 +34,44 @@ def likely_types(rows: DataFrame, sample: DataFrame, table: Silver) -> dict[str,
     """`sample` picks each column's kind. The digits of a number are counted in all `rows`."""
     names = [column.name for column in table.columns]
     guesses = dict.fromkeys(names, Guess("string"))
-    guesses |= {seen["column"]: _kind(seen) for seen in _looks(_cells(sample, names, table))}
+    guesses |= {seen["column"]: _kind(seen) for seen in _count_forms(_values(sample, names, table))}
     if numeric := [name for name in names if guesses[name].type == "double"]:
-        shapes = _number_shapes(_cells(rows, numeric, table))
+        shapes = _number_shapes(_values(rows, numeric, table))
         guesses |= {name: _number(name, shapes[name]) for name in numeric}
     return guesses
 
 
-def _cells(rows: DataFrame, names: list[str], table: Silver) -> DataFrame:
-    """One row for each value, so that a pattern is planned once however wide the file is."""
-    cells = (F.struct(F.lit(name).alias("column"), col(name).alias("text")) for name in names)
-    text = present(Column(type="double", name="text"), table).alias("text")
-    long = rows.select(F.explode(F.array(*cells)).alias("cell")).select("cell.*")
-    return long.select("column", text).where(col("text").isNotNull())
+def one_row_per_cell(rows: DataFrame, texts: Mapping[str, Column]) -> DataFrame:
+    """As `column` and `text`, so that a pattern is planned once however wide the file is."""
+    cells = (F.struct(F.lit(n).alias("column"), text.alias("text")) for n, text in texts.items())
+    return rows.select(F.explode(F.array(*cells)).alias("cell")).select("cell.*")
 
 
-def _looks(cells: DataFrame) -> list[dict[str, Any]]:
+def _values(rows: DataFrame, names: list[str], table: Silver) -> DataFrame:
+    """The cells of these columns that would not be NULL as numbers."""
+    cells = one_row_per_cell(rows, {name: col(name) for name in names})
+    text = present(declared.Column(type="double", name="text"), table).alias("text")
+    return cells.select("column", text).where(col("text").isNotNull())
+
+
+def _count_forms(cells: DataFrame) -> list[dict[str, Any]]:
+    """For each column, how many values look like a number, a date, and so on."""
     text, bare, parts = col("text"), col("bare"), col("parts")
     number, day = numbers.fits_point(bare) | numbers.fits_comma(bare), times.is_date(parts)
-    symbols = {
+    forms = {
         "values": F.lit(True),
         "number": number,
         "date": day,
         "clock": day & text.rlike("[0-9]:[0-9]{2}"),
         "short_year": text.rlike(r"^[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2}(?: |$)"),
-        "boolean": ~number
-        & reading(text, Column(type="boolean"), InferredFormats()).value.isNotNull(),
+        "boolean": ~number & boolean(text).isNotNull(),
         "json": text.rlike(r'^(?:\{\s*"|\[)') & text.rlike(r"[\]}]$"),
     }
     distinct = cells.groupBy("column", "text").agg(F.count("*").alias("rows"))
     read = distinct.withColumns(
         {"bare": numbers.bare_number(text), "parts": times.date_parts(text)}
     )
-    counts = (F.sum(F.when(sign, col("rows")).otherwise(0)).alias(n) for n, sign in symbols.items())
+    counts = (F.sum(F.when(test, col("rows")).otherwise(0)).alias(n) for n, test in forms.items())
     letter = F.max(F.lower(text)).alias("last")
     return records(read.groupBy("column").agg(*counts, letter))
 

@@ -1,11 +1,15 @@
 """A profile as Python. Whatever came from the file passes through `_literal` or `_comment`."""
 
 import keyword
+import re
 import textwrap
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict
-from datetime import date
+from datetime import UTC, date, datetime
+from pathlib import Path
 
+from medallion_assets.declarations.names import snake_case
 from medallion_assets.declarations.wording import counted
 from medallion_assets.sources.discovery import is_ignored
 from medallion_assets.suggest.profile import Profile
@@ -13,9 +17,10 @@ from medallion_assets.suggest.rules import SuggestedRule, suggested_rules
 
 _WIDTH = 100
 _INDENT = " " * 4
+_DATE = r"(?<![0-9])[0-9]{4}-[0-9]{2}-[0-9]{2}"
 
 
-def module_text(profile: Profile, file_name: str, *, files: str, start: date) -> str:
+def module_text(profile: Profile, file: Path) -> str:
     name = profile.table.name
     variable = f"{name}_table" if keyword.iskeyword(name) or name in ("ma", "defs") else name
     rules = [line for rule in suggested_rules(profile) for line in _rule(rule)]
@@ -23,7 +28,7 @@ def module_text(profile: Profile, file_name: str, *, files: str, start: date) ->
     reading = "".join(f", {option}={_literal(value)}" for option, value in options if value)
     arguments = [
         f"{_literal(name)},",
-        f"source=ma.bronze({_literal(name)}, files={_literal(files)}{reading}),",
+        f"source=ma.bronze({_literal(name)}, files={_literal(_glob(file))}{reading}),",
         "columns={",
         *_indented(list(_columns(profile))),
         "},",
@@ -35,14 +40,34 @@ def module_text(profile: Profile, file_name: str, *, files: str, start: date) ->
         "",
         "import medallion_assets as ma",
         "",
-        *_comment(" ".join(_summary(profile, file_name))),
+        *_comment(" ".join(_summary(profile, file.name))),
         f"{variable} = ma.silver(",
         *_indented(arguments),
         ")",
         "",
-        f'defs = ma.build_definitions([{variable}], start="{start}")',
+        f'defs = ma.build_definitions([{variable}], start="{_start(file)}")',
     ]
     return "\n".join(lines) + "\n"
+
+
+def table_name(file: Path) -> str:
+    stem = snake_case(re.sub(_DATE, "", file.name.partition(".")[0]))
+    return re.sub("[^a-z0-9_]", "", stem).lstrip("0123456789_").rstrip("_") or "records"
+
+
+def _glob(file: Path) -> str:
+    """The same name in any folder, and with any date in place of its own."""
+    literal = re.sub(r"[*?\[{]", r"[\g<0>]", file.name).replace("\\", "?")
+    return "**/" + re.sub(_DATE, "????-??-??", literal)
+
+
+def _start(file: Path) -> date:
+    """A file that is dated before the start would not be loaded."""
+    days = [datetime.now(UTC).date()]
+    for text in re.findall(_DATE, str(file)):
+        with suppress(ValueError):
+            days.append(date.fromisoformat(text))
+    return min(days)
 
 
 def _summary(profile: Profile, file_name: str) -> Iterator[str]:
@@ -66,13 +91,14 @@ def _summary(profile: Profile, file_name: str) -> Iterator[str]:
 
 def _columns(profile: Profile) -> Iterator[str]:
     for column in profile.table.columns:
+        facts = profile.facts[column.name]
         if note := profile.notes.get(column.name):
             yield from _comment(note)
-        elif not profile.facts[column.name].values:
+        elif not facts.values:
             yield from _comment("Always empty, so its type is unknown.")
-        if unfit := profile.mistyped.get(column.name):
-            rows = counted(unfit.count, "row")
-            yield from _comment(f"This quarantines {rows}, as for {unfit.example!r}.")
+        if facts.mistyped:
+            rows = counted(facts.mistyped, "row")
+            yield from _comment(f"This quarantines {rows}, as for {facts.example!r}.")
         declared = _literal(column.type)
         if column.source:
             declared = f"ma.column({declared}, source={_literal(column.source)})"

@@ -26,23 +26,14 @@ from medallion_assets.quality.parsing.times import A_FORMAT
 from medallion_assets.sources.binding import Cell, bind
 from medallion_assets.sources.deliveries import Feed
 from medallion_assets.sources.ledger import Header, Ledger
-from medallion_assets.suggest.column_facts import (
-    Facts,
-    Misfits,
-    column_facts,
-    distinct_values,
-    mistyped,
-)
+from medallion_assets.suggest.column_facts import Facts, column_facts
 from medallion_assets.suggest.column_roles import is_identifier
-from medallion_assets.suggest.first_look import first_look
 from medallion_assets.suggest.likely_key import likely_key
 from medallion_assets.suggest.likely_types import Guess, likely_types
-from medallion_assets.suggest.lone_file import in_bronze
+from medallion_assets.suggest.lone_file import first_look, in_bronze
 
 _SAMPLED_CELLS = 200_000
 _MOST_TYPOS = 0.02
-_MOST_CHOICES = 8
-_LEAST_ROWS_PER_CHOICE = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,8 +42,7 @@ class Profile:
 
     Attributes:
         sampled: Whether a sample chose which types to try.
-        choices: Every value of the text columns that repeat a few.
-        unsplit_by: What seems to part more columns, in a file that was read as one.
+        unsplit_by: A likely delimiter, in a file that was read as one column.
     """
 
     table: Silver
@@ -60,8 +50,6 @@ class Profile:
     malformed: int
     sampled: bool
     facts: dict[str, Facts]
-    mistyped: dict[str, Misfits]
-    choices: dict[str, list[str]]
     notes: dict[str, str]
     unsplit_by: str | None
 
@@ -69,9 +57,9 @@ class Profile:
 def profile_file(file: Path, name: str, encoding: str | None = None) -> Profile:
     """The tables are called `name`."""
     source = bronze(name, files="*", encoding=encoding)
-    look = first_look(file, source.options)
-    source = replace(source, options=look.options)
-    with in_bronze(file, source.options) as stored:
+    options, unsplit_by = first_look(file, source.options)
+    source = replace(source, options=options)
+    with in_bronze(file, options) as stored:
         stage = Stage(stored.store, "typed")
         ledger = Ledger.of(stored)
         table = silver(name, source=source, columns=_text_columns(ledger.headers[0]))
@@ -87,22 +75,18 @@ def profile_file(file: Path, name: str, encoding: str | None = None) -> Profile:
         if sample.where(any_of(col(c.name) == "NULL" for c in table.columns)).limit(1).count():
             table = replace(table, null_values=("NULL",))
 
-        # A column that turns to text takes its evidence away from the others.
+        # Columns show each other's date order and decimal mark, so one that turns to text may
+        # leave another in doubt.
         while True:
             columns = tuple(replace(c, type=guesses[c.name].type) for c in table.columns)
             table = replace(table, columns=columns)
             known = stored_formats(stored, Feed(table, ledger), ledger.deliveries)
-            typed, unfit = _typed(arrivals, table, known, stage)
+            typed = _typed(arrivals, table, known, stage)
             facts = column_facts(typed, table)
-            doubts = {
-                column.name: Guess("string", doubt)
-                for column in columns
-                if column.name in unfit
-                and (doubt := _doubt(column, facts[column.name], unfit[column.name]))
-            }
+            doubts = {c.name: doubt for c in columns if (doubt := _doubt(c, facts[c.name]))}
             if not doubts:
                 break
-            guesses |= doubts
+            guesses |= {column: Guess("string", doubt) for column, doubt in doubts.items()}
 
         return Profile(
             table=replace(table, key=likely_key(typed, table, facts, rows)),
@@ -110,10 +94,8 @@ def profile_file(file: Path, name: str, encoding: str | None = None) -> Profile:
             malformed=ledger.deliveries[0].rows - rows,
             sampled=step > 1,
             facts=facts,
-            mistyped=unfit,
-            choices=distinct_values(typed, [c.name for c in columns if _repeats(c, facts[c.name])]),
             notes={column: guess.note for column, guess in guesses.items() if guess.note},
-            unsplit_by=look.unsplit_by,
+            unsplit_by=unsplit_by,
         )
 
 
@@ -137,48 +119,39 @@ def _text_columns(header: Header) -> dict[str, Column]:
     return columns
 
 
-def _typed(
-    arrivals: DataFrame, table: Silver, plain: InferredFormats, stage: Stage
-) -> tuple[DataFrame, dict[str, Misfits]]:
-    """As in a load, the file is inferred only if plain values do not fit."""
+def _typed(arrivals: DataFrame, table: Silver, plain: InferredFormats, stage: Stage) -> DataFrame:
+    """As in a load, the file's formats are inferred only if plain values do not fit."""
 
-    def typed_with(habits: InferredFormats) -> DataFrame:
+    def typed_with(formats: InferredFormats) -> DataFrame:
         arrived = F.when(col(MISTYPED).isNotNull(), col(ARRIVED)).alias(ARRIVED)
         values = (col(column.name) for column in table.columns)
-        typed = parse_columns(arrivals, table, habits)
+        typed = parse_columns(arrivals, table, formats)
         # Staged, or each question would type the file again.
         return stage.write(typed.select(*values, MISTYPED, arrived, names.LOAD_DATE)).frame
 
     typed = typed_with(plain)
-    unfit = typed.where(col(MISTYPED).isNotNull()).select(f"{ARRIVED}.*")
-    if not unfit.limit(1).count():
-        return typed, {}
-    if has_unusual_values(unfit, table):
-        typed = typed_with(infer_formats(arrivals, table, plain))
-    return typed, mistyped(typed, table)
+    mistyped = typed.where(col(MISTYPED).isNotNull()).select(f"{ARRIVED}.*")
+    if mistyped.limit(1).count() and has_unusual_values(mistyped, table):
+        return typed_with(infer_formats(arrivals, table, plain))
+    return typed
 
 
-def _doubt(column: Column, facts: Facts, unfit: Misfits) -> str | None:
+def _doubt(column: Column, facts: Facts) -> str | None:
     """Why the values that do not fit are more than typos."""
-    if unfit.ambiguous and column.kind in TIMES:
+    if facts.ambiguous and column.kind in TIMES:
         return (
-            f"{unfit.ambiguous!r} may be day-first or month-first, so this is text for now. "
+            f"{facts.ambiguous!r} may be day-first or month-first, so this is text for now. "
             f"Declare a {column.type} with its {A_FORMAT}."
         )
-    if unfit.ambiguous:
+    if facts.ambiguous:
         return (
-            f"{unfit.ambiguous!r} has a decimal mark or a thousands separator, so this is text "
+            f"{facts.ambiguous!r} has a decimal mark or a thousands separator, so this is text "
             f'for now. Declare a {column.type} with decimal="." or decimal=",".'
         )
     typos = max(facts.values * _MOST_TYPOS, 1 if facts.values >= 9 else 0)
-    if unfit.count > typos or unfit.codes >= 3 or (unfit.codes and is_identifier(column.name)):
+    if facts.mistyped > typos or facts.codes >= 3 or (facts.codes and is_identifier(column.name)):
         return (
-            f"Text, since {unfit.count:,} of {unfit.count + facts.values:,} values would not be a "
-            f"{column.type}, such as {unfit.example!r}."
+            f"Text, since {facts.mistyped:,} of {facts.mistyped + facts.values:,} values would "
+            f"not be a {column.type}, such as {facts.example!r}."
         )
     return None
-
-
-def _repeats(column: Column, facts: Facts) -> bool:
-    most = min(_MOST_CHOICES, facts.values // _LEAST_ROWS_PER_CHOICE)
-    return column.kind == "string" and 1 < facts.distinct <= most and not facts.uuids

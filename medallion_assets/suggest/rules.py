@@ -43,9 +43,8 @@ def _rules(column: Column, stem: str, profile: Profile) -> Iterator[SuggestedRul
     if column.kind in NUMBERS and not is_identifier(name) and float(facts.least or -1) >= 0:
         evidence = f"{values}, from {facts.least} to {facts.greatest}"
         yield SuggestedRule(f"{stem}_not_negative", "in_range", name, evidence, options={"min": 0})
-    choices = profile.choices.get(name)
-    if choices and max(map(len, choices)) <= _LONGEST_CHOICE:
-        yield SuggestedRule(f"{stem}_known", "one_of", name, f"all {values}", [choices])
+    if facts.choices and max(map(len, facts.choices)) <= _LONGEST_CHOICE:
+        yield SuggestedRule(f"{stem}_known", "one_of", name, f"all {values}", [facts.choices])
     for condition, count in [("is_uuid", facts.uuids), ("is_email", facts.emails)]:
         if count >= facts.values * _NEARLY_ALL:
             yield SuggestedRule(f"{stem}_{condition}", condition, name, f"{count:,} of {values}")

@@ -50,13 +50,13 @@ class Evidence:
 
 
 def gather(arrivals: DataFrame, table: Silver, *, declared_too: bool) -> list[Evidence]:
-    """Columns with a declared convention count only if another column may follow it."""
+    """`declared_too` adds the columns with a declared convention, which the others may follow."""
     found = []
     for kinds, count in [(declared.NUMBERS, _count_numbers), (declared.TIMES, _count_times)]:
         columns = [column for column in table.columns if column.kind in kinds]
         if undeclared := [column for column in columns if not column.decimal and not column.format]:
-            lenders = [column for column in columns if declared_too and _convention(column)]
-            found += records(count(_texts(arrivals, table, [*undeclared, *lenders])))
+            settled = [column for column in columns if declared_too and _convention(column)]
+            found += records(count(_texts(arrivals, table, [*undeclared, *settled])))
     by_name = {column.name: column for column in table.columns}
     evidence = []
     for row in found:

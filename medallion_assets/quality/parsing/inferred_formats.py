@@ -45,7 +45,7 @@ class InferredFormats:
         if column.decimal == ",":
             choices[Mark.BOTH.value] = self.stored_with_text.get(column.name, ())
             choices[Mark.STORED_AS_NUMBER.value] = self.stored_as_numbers.get(column.name, ())
-        cases = (F.when(delivered_in(ids), habit) for habit, ids in choices.items() if ids)
+        cases = (F.when(delivered_in(ids), name) for name, ids in choices.items() if ids)
         return F.coalesce(*cases, F.lit(column.decimal or ""))
 
     @property
@@ -60,7 +60,7 @@ def has_unusual_values(arrivals: DataFrame, table: Silver) -> bool:
 
 
 def infer_formats(arrivals: DataFrame, table: Silver, known: InferredFormats) -> InferredFormats:
-    """Numbers are settled by the numbers of their file, and dates by its dates."""
+    """A file's number columns settle its decimal mark, and its date columns the order of dates."""
     files = defaultdict(list)
     for each in gather(arrivals, table, declared_too=True):
         files[each.delivery, each.column.kind in declared.NUMBERS].append(each)
@@ -71,16 +71,16 @@ def infer_formats(arrivals: DataFrame, table: Silver, known: InferredFormats) ->
     found: defaultdict[str, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     serials, mixed = defaultdict(list), defaultdict(list)
     for (delivery, are_numbers), columns in files.items():
-        in_file = _lent(each for each in columns if not (are_numbers and is_stored(each)))
+        in_file = _shown_in_file(each for each in columns if not (are_numbers and is_stored(each)))
         for own in (each for each in columns if not each.column.decimal and not each.column.format):
             name, stored = own.column.name, is_stored(own)
-            habit = _mark(own, in_file) if are_numbers else _order(own, in_file)
+            convention = _mark(own, in_file) if are_numbers else _order(own, in_file)
             if are_numbers and stored:
                 # Bronze does not say which cells were text, and a point may group their digits.
                 with_text = delivery in known.stored_with_text.get(name, ())
                 shows_comma = Mark.COMMA in {*own.shown, *in_file}
-                habit = Mark.BOTH if with_text and shows_comma else Mark.STORED_AS_NUMBER
-            found[name][habit.value].append(delivery)
+                convention = Mark.BOTH if with_text and shows_comma else Mark.STORED_AS_NUMBER
+            found[name][convention.value].append(delivery)
             if _holds_serials(own, stored=stored, in_workbook=delivery in known.date_systems):
                 serials[name].append(delivery)
             if own.mixes_currencies:
@@ -88,18 +88,18 @@ def infer_formats(arrivals: DataFrame, table: Silver, known: InferredFormats) ->
     return replace(known, inferred=True, found=found, serials=serials, mixed_currencies=mixed)
 
 
-def _lent(columns: Iterable[Evidence]) -> Counter[str]:
-    """A column lends the convention that most of its values show, and not that of its strays."""
-    lent: Counter[str] = Counter()
+def _shown_in_file(columns: Iterable[Evidence]) -> Counter[str]:
+    """The file's evidence. Each column adds only the convention that most of its values show."""
+    shown: Counter[str] = Counter()
     for each in columns:
         if not each.mixes_currencies:  # those values are rejected
             most = max(each.shown.values(), default=0)
-            lent.update({name: count for name, count in each.shown.items() if count == most})
-    return lent
+            shown.update({name: count for name, count in each.shown.items() if count == most})
+    return shown
 
 
 def _clearly_shown(own: Evidence, in_file: Counter[str], usual: str) -> str | None:
-    """The convention that no fewer values show than it would change, if there is one.
+    """A convention, if at least as many values prove it as would be read differently under it.
 
     Where the file's columns disagree, a column has only its own values to go by.
     """
@@ -132,5 +132,5 @@ def _order(own: Evidence, in_file: Counter[str]) -> Order:
 def _holds_serials(own: Evidence, *, stored: bool, in_workbook: bool) -> bool:
     if not in_workbook:
         return not stored and 0 < own.recent_serials == own.values
-    # Among written dates, 12345 is more likely a slip than a day in 1933.
+    # Among written dates, 12345 is more likely a mistake than a day in 1933.
     return 0 < own.numbers == (own.recent_serials if own.dates else own.serials)

@@ -54,8 +54,8 @@ def _typed(value: Column, ddl_type: str) -> Column:
 
 
 def _each(values: Column, ddl_type: str) -> Column:
-    misfit = F.exists(values, lambda each: each.isNotNull() & _typed(each, ddl_type).isNull())
-    return F.when(~misfit, F.transform(values, lambda each: _typed(each, ddl_type)))
+    mistyped = F.exists(values, lambda each: each.isNotNull() & _typed(each, ddl_type).isNull())
+    return F.when(~mistyped, F.transform(values, lambda each: _typed(each, ddl_type)))
 
 
 def _struct(entries: Column, fields: list[tuple[str, str]]) -> Column:

@@ -49,7 +49,7 @@ def parse_columns(
         rows = rows.select("*", *(value.alias(n) for step in steps for n, value in step.items()))
     rows = rows.select("*", *(each.value.alias(column.name) for column, each in readings.items()))
 
-    misfit = {
+    fails = {
         column: col(_text(column)).eqNullSafe(names.NOT_CALCULATED)
         if column.kind == "string"
         else col(_text(column)).isNotNull() & col(column.name).isNull()
@@ -59,14 +59,14 @@ def parse_columns(
     every_column = [names.FAULT, *(column.name for column in table.columns)]
     mistyped = F.when(malformed, F.array(*map(F.lit, every_column)))
     fault = F.when(malformed, F.col(names.FAULT))
-    if misfit:
-        listed = (F.when(test, F.lit(column.name)) for column, test in misfit.items())
+    if fails:
+        listed = (F.when(test, F.lit(column.name)) for column, test in fails.items())
         explained = (
             F.when(test, _why(column, readings[column], visibility))
-            for column, test in misfit.items()
+            for column, test in fails.items()
         )
-        mistyped = mistyped.when(any_of(misfit.values()), F.array_compact(F.array(*listed)))
-        fault = fault.when(any_of(misfit.values()), F.concat_ws("; ", *explained))
+        mistyped = mistyped.when(any_of(fails.values()), F.array_compact(F.array(*listed)))
+        fault = fault.when(any_of(fails.values()), F.concat_ws("; ", *explained))
     return rows.select(
         *(col(column.name) for column in table.columns),
         *_PLACE,
@@ -82,12 +82,10 @@ def _text(column: declared.Column) -> str:
 
 def _why(column: declared.Column, read: Reading, visibility: Visibility) -> Column:
     verdict = f"is not a {column.type}"
-    if column.format or column.decimal:
-        verdict += (
-            f' with format="{column.format}"'
-            if column.format
-            else f' with decimal="{column.decimal}"'
-        )
+    if column.format:
+        verdict += f' with format="{column.format}"'
+    elif column.decimal:
+        verdict += f' with decimal="{column.decimal}"'
     elif column.kind in declared.TIMES:
         verdict += "; if it is one, declare its format="
     advice = F.lit(verdict) if read.advice is None else F.coalesce(read.advice, F.lit(verdict))

@@ -29,28 +29,32 @@ class Reading:
     steps: Sequence[dict[str, Column]] = ()
 
 
-def reading(text: Column, column: declared.Column, habits: InferredFormats) -> Reading:
+def reading(text: Column, column: declared.Column, formats: InferredFormats) -> Reading:
     if column.kind == "string":
         return Reading(
             {"upper": F.upper, "lower": F.lower}[column.case](text) if column.case else text
         )
     if column.kind == "boolean":
-        lower = F.lower(text)
-        return Reading(F.when(lower.rlike(_TRUE), True).when(lower.rlike(_FALSE), False))
+        return Reading(boolean(text))
     if column.kind in declared.NUMBERS:
-        if habits.inferred or column.decimal:
-            return _written_number(text, column, habits)
+        if formats.inferred or column.decimal:
+            return _written_number(text, column, formats)
         return Reading(numbers.plain_number(text, column))
     if column.kind in declared.TIMES:
-        return _time(text, column, habits)
+        return _time(text, column, formats)
     return Reading(parse_nested(text, column.type))
 
 
-def _written_number(text: Column, column: declared.Column, habits: InferredFormats) -> Reading:
+def boolean(text: Column) -> Column:
+    lower = F.lower(text)
+    return F.when(lower.rlike(_TRUE), True).when(lower.rlike(_FALSE), False)
+
+
+def _written_number(text: Column, column: declared.Column, formats: InferredFormats) -> Reading:
     mark, quick, bare = _steps(column, "mark", "quick", "bare")
     value = numbers.written_number(text, col(bare), col(mark), column)
     advice = numbers.number_advice(col(bare), col(mark), column.decimal)
-    if mixed := habits.mixed_currencies.get(column.name):
+    if mixed := formats.mixed_currencies.get(column.name):
         unlike = delivered_in(mixed) & numbers.currency(text).isNotNull()
         value = F.when(~unlike, value)
         mixture = "is in one of several currencies; declare a string, and split it in transform="
@@ -59,26 +63,26 @@ def _written_number(text: Column, column: declared.Column, habits: InferredForma
         F.coalesce(col(quick), F.when(col(bare).isNotNull(), value)),
         advice,
         steps=[
-            {mark: habits.of(column)},
+            {mark: formats.of(column)},
             {quick: numbers.quick_number(text, col(mark), column)},
             {bare: F.when(col(quick).isNull(), numbers.bare_number(text))},
         ],
     )
 
 
-def _time(text: Column, column: declared.Column, habits: InferredFormats) -> Reading:
+def _time(text: Column, column: declared.Column, formats: InferredFormats) -> Reading:
     iso, formatted, moment, zoned = _steps(column, "iso", "formatted", "moment", "zoned")
     if column.format:
         spelt = _iso_beside_format(text, column.format)
-    elif habits.inferred:
-        spelt = _written_time(text, column, habits)
+    elif formats.inferred:
+        spelt = _written_time(text, column, formats)
     else:
         spelt = Reading(F.when(times.is_plain_time(text), text), day_counts.count_advice(text))
     steps = [*spelt.steps, {iso: spelt.value}]
     value, is_local = times.from_iso(col(iso), column.kind), ~times.has_offset(col(iso))
 
     if column.format:
-        steps[-1][formatted] = _by_format(text, column.format, habits)
+        steps[-1][formatted] = _by_format(text, column.format, formats)
         read = col(formatted)
         if column.format not in declared.COUNTED_FORMATS:
             read = times.with_likely_year(read, column.format)
@@ -95,9 +99,9 @@ def _time(text: Column, column: declared.Column, habits: InferredFormats) -> Rea
     return Reading(zones.within_calendar(col(last)), spelt.advice, steps)
 
 
-def _by_format(text: Column, format: str, habits: InferredFormats) -> Column:
+def _by_format(text: Column, format: str, formats: InferredFormats) -> Column:
     if format == "excel":
-        return day_counts.from_serial(text, habits.counts_from_1904)
+        return day_counts.from_serial(text, formats.counts_from_1904)
     if format in declared.COUNTED_FORMATS:
         return day_counts.from_epoch(text, format)
     return times.by_format(text, format)
@@ -111,13 +115,13 @@ def _iso_beside_format(text: Column, format: str) -> Reading:
     return Reading(F.when(text.rlike("^[0-9]{4}-"), F.when(times.is_plain_time(iso), iso)))
 
 
-def _written_time(text: Column, column: declared.Column, habits: InferredFormats) -> Reading:
+def _written_time(text: Column, column: declared.Column, formats: InferredFormats) -> Reading:
     """Gives the value as ISO 8601 text."""
     order, parts, day, clock = _steps(column, "order", "parts", "day", "clock")
     written = col(parts).isNotNull()
     iso = F.when(written, times.iso_moment(col(day), col(clock), column.kind)).otherwise(text)
-    if with_serials := habits.serials.get(column.name):
-        serial = day_counts.from_serial(text, habits.counts_from_1904).cast("string")
+    if with_serials := formats.serials.get(column.name):
+        serial = day_counts.from_serial(text, formats.counts_from_1904).cast("string")
         iso = F.when(delivered_in(with_serials) & day_counts.is_serial(text), serial).otherwise(iso)
     advice = F.when(col(day).isNull(), times.time_advice(col(parts)))
     return Reading(
@@ -125,7 +129,7 @@ def _written_time(text: Column, column: declared.Column, habits: InferredFormats
         F.coalesce(advice, day_counts.count_advice(text)),
         steps=[
             {
-                order: habits.of(column),
+                order: formats.of(column),
                 parts: F.when(~times.is_plain_time(text), times.date_parts(text)),
             },
             {
