@@ -13,9 +13,9 @@ def maintain_tables(workspace: Workspace, keep_days: int | None, *, as_json: boo
         show_json(list(map(asdict, done)))
     elif not done:
         say("No table has been loaded yet.")
-    elif kept := [upkeep for upkeep in done if not upkeep.error]:
+    elif kept := [each for each in done if not each.error]:
         show_table(
             ["table", "files compacted", "files deleted", "kB freed"],
-            ([u.table, u.files_compacted, u.files_deleted, u.bytes_freed // 1000] for u in kept),
+            ([t.table, t.files_compacted, t.files_deleted, t.bytes_freed // 1000] for t in kept),
         )
     require_no_errors(done)

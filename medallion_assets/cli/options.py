@@ -49,7 +49,7 @@ def command(
             try:
                 function(*args, **kwargs)
             except (MedallionError, OSError) as error:
-                typer.secho(f"Error: {printable(str(error))}", fg="red", err=True)
+                show_error(str(error))
                 raise typer.Exit(1) from None
 
         return app.command(name, epilog=f"\b\nExample:\n  {example}")(guarded)
@@ -62,6 +62,10 @@ def _spare_the_collector() -> None:
     """Searching Dagster's modules for garbage, as they load and at exit, slows a short command."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+
+
+def show_error(text: str) -> None:
+    typer.secho(f"Error: {printable(text)}", fg="red", err=True)
 
 
 def printable(text: str) -> str:

@@ -1,8 +1,6 @@
 """`medallion report`."""
 
-import typer
-
-from medallion_assets.cli.options import printable
+from medallion_assets.cli.options import show_error
 from medallion_assets.cli.output import say, show_json
 from medallion_assets.cli.run import open_launcher
 from medallion_assets.cli.workspace import Workspace
@@ -17,5 +15,5 @@ def build_reports(workspace: Workspace, *, as_json: bool) -> bool:
         for path in paths.values():
             say(path)
         for error in errors:
-            typer.secho(f"Error: {printable(error)}", fg="red", err=True)
+            show_error(error)
     return not errors

@@ -16,7 +16,7 @@ _OURS_SHOWN = (REASON, SOURCE_FILE, SOURCE_ROW)
 
 
 def validate_project(workspace: Workspace, *, as_json: bool) -> bool:
-    """Reports the first slip of each table, where a run stops at the first of all."""
+    """Shows the first mistake of each table, where a run stops at the first of all."""
     errors: list[str] = []
     unchecked: list[str] = []
     tables = rules = 0

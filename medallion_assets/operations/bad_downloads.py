@@ -34,9 +34,9 @@ def refuse_error_report(download: Download, file: Path, run: Run) -> None:
         return
     readers = run.project.readers_of(download.table)
     declared = {h.lower() for reader in readers for c in reader.columns for h in c.headings}
-    reports = {key for key in answer if key.lower() in {"error", "errors"} - declared}
-    rest = (value for key, value in answer.items() if key not in reports)
-    if any(map(answer.get, reports)) and not any(v and isinstance(v, list | dict) for v in rest):
+    errors = {key for key in answer if key.lower() in {"error", "errors"} - declared}
+    rest = (value for key, value in answer.items() if key not in errors)
+    if any(map(answer.get, errors)) and not any(v and isinstance(v, list | dict) for v in rest):
         raise LoadError(
             'Nothing landed: the server answered 200, but with {"error": ...} in place of data. '
             "Check the URL and its credentials, or run the job again later."

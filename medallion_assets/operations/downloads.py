@@ -32,7 +32,7 @@ def land(download: Download, file: Path, run: Run, *, usable: bool) -> str | Non
     return path
 
 
-def _stamp_to_replace(download: Download, lying: list[str], run: Run) -> int | None:
+def _stamp_to_replace(download: Download, landed: list[str], run: Run) -> int | None:
     """Under "file" and "snapshot", a download replaces the last good one only by its name."""
     ledger = Ledger.of(run.lakehouse.open(download.table.asset))
     feeds = [Feed(reader, ledger) for reader in run.project.readers_of(download.table)]
@@ -40,7 +40,7 @@ def _stamp_to_replace(download: Download, lying: list[str], run: Run) -> int | N
     if not modes or modes - {"file", "snapshot"}:
         return None
     good = [d.path for d in ledger.deliveries if not any(feed.problem(d) for feed in feeds)]
-    return next(filter(None, map(download.stamp_of, reversed(lying + good))), None)
+    return next(filter(None, map(download.stamp_of, reversed(landed + good))), None)
 
 
 def clear_earlier(download: Download, run: Run) -> list[str]:

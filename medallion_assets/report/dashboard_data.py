@@ -15,10 +15,12 @@ from medallion_assets.quality.frames import col
 from medallion_assets.quality.parsing.zones import within_calendar
 from medallion_assets.report import daily_totals
 from medallion_assets.report.daily_totals import DAY
-from medallion_assets.report.periods import fit
 
+MAX_CELLS = 250_000
 _LABEL_LENGTH = 200
 _LOCAL_DAY = "_local_day"
+# Of each counted column, of each chart, and under None the number of rows.
+_Aggregates = dict[str | Chart | None, pa.Table]
 
 
 def dashboard_data(dashboard: Dashboard, rows: DataFrame, zone: str) -> dict[str, Any] | None:
@@ -36,13 +38,13 @@ def dashboard_data(dashboard: Dashboard, rows: DataFrame, zone: str) -> dict[str
     keys = list(dict.fromkeys(counted))
     labels = {chart: daily_totals.leading_labels(rows, chart) for chart in dashboard.charts}
 
-    daily: dict[str | Chart | None, pa.Table] = {None: days}
+    daily: _Aggregates = {None: days}
     for key in keys:
         daily[key] = daily_totals.recurrences(rows, dashboard.date, key).toArrow()
     for chart, (kept, cut) in labels.items():
         only = kept if cut else None
         daily[chart] = daily_totals.sums(rows, dashboard.date, chart, only).toArrow()
-    period, tables = fit(daily)
+    period, tables = _fit(daily)
     starts = sorted(tables[None][DAY].to_pylist())
 
     return {
@@ -65,6 +67,29 @@ def dashboard_data(dashboard: Dashboard, rows: DataFrame, zone: str) -> dict[str
             for chart in dashboard.charts
         ],
     }
+
+
+def _fit(daily: _Aggregates) -> tuple[str, _Aggregates]:
+    """The shortest period that keeps the tables within `MAX_CELLS` rows, and the tables by it."""
+    period, tables = "day", daily
+    for longer in ("week", "month", "year"):
+        if sum(table.num_rows for table in tables.values()) <= MAX_CELLS:
+            break
+        period, tables = longer, {name: _merged(table, longer) for name, table in daily.items()}
+    return period, tables
+
+
+def _merged(table: pa.Table, period: str) -> pa.Table:
+    for name in {DAY, "previous"} & set(table.column_names):
+        starts = pc.floor_temporal(table[name], unit=period)
+        table = table.set_column(table.column_names.index(name), name, starts)
+    if "previous" in table.column_names:  # a key that recurs within a period counts once in it
+        table = table.filter(
+            pc.field("previous").is_null() | (pc.field("previous") < pc.field(DAY))
+        )
+    keys = [name for name in table.column_names if name != "value"]
+    totals = table.group_by(keys).aggregate([("value", "sum")])
+    return totals.rename_columns({"value_sum": "value"})
 
 
 def _lists(table: pa.Table, starts: list[date], labels: list[str] | None = None) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import medallion_assets as ma
 from data.samples.sales import HEADER
 from medallion_assets.pipelines.sales.dashboard import sales_dashboard
 from medallion_assets.pipelines.sales.tables import sales_pipeline
-from medallion_assets.report import daily_totals, periods
+from medallion_assets.report import daily_totals, dashboard_data
 from medallion_assets.report.dashboard import dashboard_page
 from medallion_assets_tests.lake import DAY_1, DAY_2, public_data
 
@@ -110,7 +110,7 @@ def test_the_filter_drives_every_chart(lake, view):
 
 @pytest.mark.parametrize(("cells", "period"), [(10_000, "day"), (1_200, "week"), (400, "month")])
 def test_counts_are_exact_for_the_dates_stated(lake, view, monkeypatch, cells, period):
-    monkeypatch.setattr(periods, "MAX_CELLS", cells)
+    monkeypatch.setattr(dashboard_data, "MAX_CELLS", cells)
     chance = random.Random(1)
 
     def some_day():

@@ -1,1 +1,1 @@
-"""What a person does about bad rows: list, export, fix, forget, and try a rule."""
+"""What a person does about bad rows: count, list, export and fix them."""

@@ -13,14 +13,24 @@ from medallion_assets.sources.readers.rows import Source
 
 
 @dataclass(frozen=True)
-class EditedFile:
-    """`rows` holds each row's cells by its number. `numeric` names columns stored as numbers."""
+class EditedRow:
+    """`numeric` names the columns that the file stores as numbers."""
 
-    rows: dict[int, dict[str, str]]
+    number: int
+    cells: dict[str, str]
     numeric: set[str]
 
+    @property
+    def id(self) -> str:
+        return self.cells[names.ROW_ID].strip()
 
-def read_edited(file: Path, table: Silver) -> EditedFile:
+    @property
+    def token(self) -> str:
+        """Names the export that the row came from. Empty if the file does not say."""
+        return self.cells.get(EXPORT, "")
+
+
+def read_edited(file: Path, table: Silver) -> list[EditedRow]:
     source = Source(file.name, file.stat().st_size, lambda: file.open("rb"))
     try:
         layout = formats.describe(source, ReadOptions(keep_totals=True))
@@ -54,16 +64,15 @@ def read_edited(file: Path, table: Silver) -> EditedFile:
         )
 
     restore = unprotect if layout.format == "csv" else str
-    rows = {}
+    numeric = {name for at, name in enumerate(header) if name and at in layout.numeric}
+    rows = []
     for batch in batches:
-        if batch.faults is not None and (
-            fault := next(filter(None, batch.faults.to_pylist()), None)
-        ):
+        faults = batch.faults.to_pylist() if batch.faults else []
+        if fault := next(filter(None, faults), None):
             raise MedallionError(f"{file}: {fault}.")
         lines = zip(*(values.to_pylist() for values in batch.values), strict=True)
         for number, line in zip(batch.numbers.to_pylist(), lines, strict=True):
-            cells = zip(header, line, strict=True)
-            rows[number] = {name: restore(text or "") for name, text in cells if name}
-    return EditedFile(
-        rows, {name for at, name in enumerate(header) if name and at in layout.numeric}
-    )
+            named = zip(header, line, strict=True)
+            cells = {name: restore(text or "") for name, text in named if name}
+            rows.append(EditedRow(number, cells, numeric))
+    return rows

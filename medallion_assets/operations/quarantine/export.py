@@ -45,24 +45,19 @@ def export_rows(table: Silver | Gold, rows: DataFrame, target: Path, run: Run) -
     return int(texts.num_rows)
 
 
-def export_token(last_fix: int) -> str:
-    """Tells `fix` which values the file started from, so that it undoes nobody's later fix."""
-    return f"fix{last_fix}-{secrets.token_hex(3)}"
-
-
 def _as_texts(table: Silver | Gold, rows: DataFrame, run: Run) -> DataFrame:
     rows = rows.withColumn(names.RULES, F.concat_ws(", ", names.RULES))
     if isinstance(table, Silver):
-        last_fix = max(
-            (each.fix for each in read_corrections(run.lakehouse, table.asset)), default=0
-        )
+        fixes = [each.fix for each in read_corrections(run.lakehouse, table.asset)]
+        # Tells `fix` which values the file started from, so that it undoes nobody's later fix.
+        token = f"fix{max(fixes, default=0)}-{secrets.token_hex(3)}"
         rows = rows.select(
             names.ROW_ID,
             F.when(col(names.DISCARDED), "yes").alias(DISCARD),
             *(col(column.name) for column in table.columns if column.name in rows.columns),
             *_CONTEXT,
             names.RAW_TEXT,
-            F.lit(export_token(last_fix)).alias(EXPORT),
+            F.lit(token).alias(EXPORT),
         )
     return rows.select(*(as_text(col(f.name), f.dataType).alias(f.name) for f in rows.schema))
 

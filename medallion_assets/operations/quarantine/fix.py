@@ -20,9 +20,13 @@ from medallion_assets.loads.sensitive import discreetly
 from medallion_assets.loads.silver.arrivals import filled_cells, read_arrivals
 from medallion_assets.loads.silver.corrections import Cells, Corrections, placed_on
 from medallion_assets.loads.silver.state import StoredSilver
-from medallion_assets.operations.quarantine import spreadsheet_text
-from medallion_assets.operations.quarantine.edited_file import EditedFile, read_edited
+from medallion_assets.operations.quarantine.edited_file import EditedRow, read_edited
 from medallion_assets.operations.quarantine.export import DISCARD, EXPORT
+from medallion_assets.operations.quarantine.spreadsheet_text import (
+    date_order,
+    is_unchanged,
+    settled,
+)
 from medallion_assets.quality.frames import col, records
 from medallion_assets.sources.binding import Cell
 from medallion_assets.sources.ledger import Delivery
@@ -63,8 +67,7 @@ class _Arrived(NamedTuple):
 class _Edit(NamedTuple):
     """`undoes` says that the cell is back at what the export held."""
 
-    number: int
-    row_id: str
+    row: EditedRow
     column: str
     text: str
     undoes: bool
@@ -90,17 +93,18 @@ def file_corrections(table: Silver, file: Path, author: str, run: Run) -> Fix:
 class _Editing:
     """One person's copy of an export, against what the table holds now."""
 
-    def __init__(self, stored: StoredSilver, edited: EditedFile, file: str, author: str) -> None:
-        self._stored, self._edited, self._file, self._author = stored, edited, file, author
+    def __init__(self, stored: StoredSilver, rows: list[EditedRow], file: str, author: str) -> None:
+        self._stored, self._rows, self._file, self._author = stored, rows, file, author
         self._now = datetime.now(UTC)
-        self._arrived = _arrived(
-            stored, {row[names.ROW_ID].strip() for row in edited.rows.values()}
-        )
+        self._arrived = _arrived(stored, {row.id for row in rows})
         self._corrected = functools.cache(self._corrected_cells)
         self._filled = functools.cache(self._filled_cells)
 
     def fix(self) -> Fix:
-        edits = [edit for edit in self._edits() if self._changes_something(edit)]
+        self._require_known_rows()
+        order = self._date_order()
+        edits = [edit for row in self._rows for edit in self._edits(row, order)]
+        edits = [edit for edit in edits if self._changes_something(edit)]
         # A file with new edits may be another person's copy, which never had the earlier ones.
         if not all(edit.undoes for edit in edits):
             edits = [edit for edit in edits if not edit.undoes]
@@ -108,9 +112,8 @@ class _Editing:
         for edit in edits:
             new = self._correction(edit)
             if corrections.setdefault((new.row_id, new.cell), new).new_value != new.new_value:
-                raise MedallionError(
-                    f"row {edit.number}: an earlier row or column gives it another {edit.column}."
-                )
+                clash = f"an earlier row or column gives it another {edit.column}"
+                raise MedallionError(f"row {edit.row.number}: {clash}.")
         return Fix(list(corrections.values()), self._left_standing(edits))
 
     def _correction(self, edit: _Edit) -> Correction:
@@ -118,16 +121,16 @@ class _Editing:
         correction = Correction(
             table=self._stored.table.asset,
             fix=self._stored.corrections.last_fix + 1,
-            export=self._edited.rows[edit.number].get(EXPORT),
+            export=edit.row.cells.get(EXPORT),
             edited_file=self._file,
-            row_id=edit.row_id,
+            row_id=edit.row.id,
             column=edit.column,
-            old_value=self._cells(edit.row_id).get(edit.column),
+            old_value=self._cells(edit.row.id).get(edit.column),
             new_value=note if edit.column == names.DISCARDED and edit.text else edit.text,
             corrected_by=self._author,
             corrected_at=self._now,
         )
-        row = self._arrived[edit.row_id]
+        row = self._arrived[edit.row.id]
         placed = placed_on(correction, row.delivery, self._stored.feed)
         cell = self._filled(row.delivery, edit.column).get(row.number)
         return replace(placed, cell=str(cell)) if cell else placed
@@ -139,70 +142,63 @@ class _Editing:
         return filled_cells(stored.bronze, stored.feed, delivery, column, rows) if column else {}
 
     def _changes_something(self, edit: _Edit) -> bool:
-        now = self._cells(edit.row_id).get(edit.column) or ""
+        now = self._cells(edit.row.id).get(edit.column) or ""
         return bool(now) != bool(edit.text) if edit.column == names.DISCARDED else now != edit.text
 
-    def _edits(self) -> Iterator[_Edit]:
+    def _require_known_rows(self) -> None:
+        if row := next((row for row in self._rows if row.id not in self._arrived), None):
+            lack = f"row {row.number}: {self._stored.table.asset} has no row"
+            way = "Its file may since have been replaced or read otherwise; export again."
+            # The cell may hold a sensitive value that belongs in another column.
+            raise MedallionError(
+                f'{lack} "{row.id}". {way}', discreet=f"{lack} of that {names.ROW_ID}. {way}"
+            )
+
+    def _edits(self, row: EditedRow, order: str | None) -> Iterator[_Edit]:
         """Each cell that differs from what this copy of the export held when it was last filed."""
-        rows = []
-        for number, cells in self._edited.rows.items():
-            row_id, token = cells[names.ROW_ID].strip(), cells.get(EXPORT, "")
-            if row_id not in self._arrived:
-                lack = f"row {number}: {self._stored.table.asset} has no row"
-                way = "Its file may since have been replaced or read otherwise; export again."
-                # In an edited file too, a cell may have slipped.
-                raise MedallionError(
-                    f'{lack} "{row_id}". {way}', discreet=f"{lack} of that {names.ROW_ID}. {way}"
-                )
-            filed, exported = (self._cells(row_id, token, own) for own in (True, False))
-            rows.append((number, row_id, filed, exported, cells))
+        filed, exported = (self._cells(row.id, row.token, own) for own in (True, False))
+        for column in self._stored.table.columns:
+            name, text = column.name, row.cells.get(column.name)
+            if text is None or is_unchanged(filed[name], text, column, order):
+                continue
+            if is_unchanged(exported[name], text, column, order):
+                yield _Edit(row, name, exported[name], undoes=True)
+                continue
+            try:
+                # A value that is put back as it arrived is read by its file's formats again.
+                if text != self._arrived[row.id].cells[name]:
+                    text = settled(text, column, order, stored_as_number=name in row.numeric)
+            except MedallionError as error:
+                raise MedallionError(f"row {row.number}: its {name} {error}") from None
+            yield _Edit(row, name, text, undoes=False)
+        if DISCARD in row.cells:
+            discard = _DISCARD_MARKS.get(row.cells[DISCARD].strip().lower())
+            if discard is None:
+                raise MedallionError(f'row {row.number}: {DISCARD} is "yes", or left empty.')
+            if discard != bool(filed.get(names.DISCARDED)):
+                undoes = discard == bool(exported.get(names.DISCARDED))
+                yield _Edit(row, names.DISCARDED, "yes" * discard, undoes)
 
-        order = self._date_order([(filed, cells) for _, _, filed, _, cells in rows])
-        for number, row_id, filed, exported, cells in rows:
-            for column in self._stored.table.columns:
-                name, text = column.name, cells.get(column.name)
-                if text is None or spreadsheet_text.is_unchanged(filed[name], text, column, order):
-                    continue
-                if spreadsheet_text.is_unchanged(exported[name], text, column, order):
-                    yield _Edit(number, row_id, name, exported[name], undoes=True)
-                    continue
-                try:
-                    # As it arrived, a value is read by its file's habits again.
-                    if text != self._arrived[row_id].cells[name]:
-                        numeric = name in self._edited.numeric
-                        text = spreadsheet_text.settled(
-                            text, column, order, stored_as_number=numeric
-                        )
-                except MedallionError as error:
-                    raise MedallionError(f"row {number}: its {name} {error}") from None
-                yield _Edit(number, row_id, name, text, undoes=False)
-            if DISCARD in cells:
-                discard = _DISCARD_MARKS.get(cells[DISCARD].strip().lower())
-                if discard is None:
-                    raise MedallionError(f'row {number}: {DISCARD} is "yes", or left empty.')
-                if discard != bool(filed.get(names.DISCARDED)):
-                    undoes = discard == bool(exported.get(names.DISCARDED))
-                    yield _Edit(number, row_id, names.DISCARDED, "yes" * discard, undoes)
+    def _date_order(self) -> str | None:
+        rows = [(self._cells(row.id, row.token), row.cells) for row in self._rows]
 
-    def _date_order(self, rows: list[tuple[Cells, Cells]]) -> str | None:
         def order_in(columns: list[str]) -> str | None:
-            pairs = ((was[n], now[n]) for was, now in rows for n in columns if n in now)
-            return spreadsheet_text.date_order(pairs)
+            return date_order((was[n], now[n]) for was, now in rows for n in columns if n in now)
 
         dates = [column.name for column in self._stored.table.columns if column.kind == "date"]
-        # Nobody edits the load date, whereas a swap of day and month passes for the other order.
+        # The load date comes first, since nobody edits it. In another column, a person's swap of
+        # day and month would look like the other order.
         return order_in([names.LOAD_DATE]) or order_in(dates)
 
     def _left_standing(self, edits: Collection[_Edit]) -> int:
-        touched = {(edit.row_id, edit.column) for edit in edits}
+        touched = {(edit.row.id, edit.column) for edit in edits}
         count = 0
-        for cells in self._edited.rows.values():
-            row_id, token = cells[names.ROW_ID].strip(), cells.get(EXPORT, "")
-            exported = self._cells(row_id, token, False)
-            for name, now in self._cells(row_id).items():
+        for row in self._rows:
+            exported = self._cells(row.id, row.token, with_own=False)
+            for name, now in self._cells(row.id).items():
                 was = exported.get(name, "")
-                shown = cells.get(DISCARD if name == names.DISCARDED else name)
-                count += now != was and shown == was and (row_id, name) not in touched
+                shown = row.cells.get(DISCARD if name == names.DISCARDED else name)
+                count += now != was and shown == was and (row.id, name) not in touched
         return count
 
     def _cells(self, row_id: str, token: str = "", with_own: bool = True) -> Cells:

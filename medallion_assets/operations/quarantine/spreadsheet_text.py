@@ -36,7 +36,7 @@ def protect(text: str, kind: str = "string") -> str:
 
 
 def plain_kind(column: Column) -> str:
-    """Under `decimal=","` a point is a slip or groups thousands, so the text must stay whole."""
+    """Under `decimal=","` a point is a mistake or groups thousands, so the text is kept whole."""
     return "string" if column.decimal == "," else column.kind
 
 
@@ -67,7 +67,7 @@ def is_unchanged(exported: str, returned: str, column: Column, order: str | None
 
 
 def settled(text: str, column: Column, order: str | None, *, stored_as_number: bool) -> str:
-    """An edited value, spelt so that it means the same whatever its source file's habits."""
+    """An edited value, spelt so that it means the same whatever its source file's formats."""
     if column.kind in NUMBERS and stored_as_number and re.fullmatch(r"-?\d+\.\d+", text):
         text += "0" if _TWO_WAY_NUMBER.fullmatch(text) else ""
         return text.replace(".", column.decimal or ".")
