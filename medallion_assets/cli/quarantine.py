@@ -10,6 +10,7 @@ from medallion_assets.cli.workspace import Workspace
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.declarations.wording import counted
+from medallion_assets.engine.expressions import records
 from medallion_assets.loads.sensitive import discreetly
 from medallion_assets.loads.sensitive.samples import shown_quarantine
 from medallion_assets.operations.quarantine.export import export_rows
@@ -19,7 +20,6 @@ from medallion_assets.operations.quarantine.rows import (
     in_file_order,
     rows_to_review,
 )
-from medallion_assets.quality.frames import records
 
 _GROUPS = {"rule": names.RULES, "load_date": names.LOAD_DATE, "source_file": names.SOURCE_FILE}
 _GROUPS_SHOWN = 10

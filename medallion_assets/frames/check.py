@@ -11,11 +11,11 @@ from medallion_assets.declarations import names
 from medallion_assets.declarations.results import CheckResult, Counts, Outcome
 from medallion_assets.declarations.rules import Rule, RulesLike, flatten, require_distinct_names
 from medallion_assets.declarations.tables import Gold, Silver
+from medallion_assets.engine.expressions import col
 from medallion_assets.errors import DeclarationError
 from medallion_assets.frames.sensitive import frame_errors, frame_visibility, masked_frame
 from medallion_assets.loads.audit import audit_rules
 from medallion_assets.loads.rule_checks import check_rule
-from medallion_assets.quality.frames import col
 from medallion_assets.quality.judge import REJECTED, VERDICT_COLUMNS, judge
 from medallion_assets.quality.references import parents_of
 from medallion_assets.quality.silver_rows import status_columns

@@ -20,6 +20,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
 from medallion_assets.declarations.names import LOAD_DATE
+from medallion_assets.engine.expressions import col, hash_of, records
 from medallion_assets.errors import ConflictError, LoadError
 from medallion_assets.lakehouse.staging import DataFile, Staged, count_by_date
 from medallion_assets.lakehouse.stored_table import (
@@ -32,7 +33,6 @@ from medallion_assets.lakehouse.stored_table import (
     is_older_format,
     set_properties,
 )
-from medallion_assets.quality.frames import col, hash_of, records
 
 _DOCUMENTS_KEPT = 5  # a reader opens the log first and its document a moment later
 

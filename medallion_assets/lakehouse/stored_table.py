@@ -20,11 +20,11 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
 from medallion_assets.declarations.names import LOAD_DATE, quoted
+from medallion_assets.engine.expressions import union
 from medallion_assets.errors import DamagedTableError, LoadError
 from medallion_assets.lakehouse import format_1
 from medallion_assets.lakehouse.staging import DataFile, count_by_date
 from medallion_assets.lakehouse.store import Store
-from medallion_assets.quality.frames import union
 
 FORMAT_PROPERTY = "medallion.formatVersion"
 FORMAT_VERSION = 2

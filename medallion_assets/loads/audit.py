@@ -13,7 +13,7 @@ from medallion_assets.declarations.checks import Check
 from medallion_assets.declarations.results import CheckResult, Counts, LoadResult
 from medallion_assets.declarations.rules import Rule
 from medallion_assets.declarations.series_conditions import Fresh, Steady
-from medallion_assets.quality.frames import col, records
+from medallion_assets.engine.expressions import col, records
 from medallion_assets.quality.judge import REJECTED, VERDICT_COLUMNS
 from medallion_assets.quality.steady import judge_steady, measure
 from medallion_assets.quality.table_rules import Reader, judge_table

@@ -15,8 +15,8 @@ from medallion_assets.declarations.rules import Rule
 from medallion_assets.declarations.series_conditions import Steady
 from medallion_assets.declarations.value_conditions import Matches
 from medallion_assets.engine.errors import ENGINE_ERRORS, explain
+from medallion_assets.engine.expressions import col
 from medallion_assets.errors import DeclarationError
-from medallion_assets.quality.frames import col
 from medallion_assets.quality.predicates import to_column
 from medallion_assets.quality.references import find_parents, parent_keys
 from medallion_assets.quality.steady import measuring

@@ -10,10 +10,10 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Bronze
+from medallion_assets.engine.expressions import col, delivered_in
 from medallion_assets.errors import MedallionError
 from medallion_assets.lakehouse import publish
 from medallion_assets.loads.run import Run
-from medallion_assets.quality.frames import col, delivered_in
 from medallion_assets.sources.ledger import Delivery, Ledger
 
 

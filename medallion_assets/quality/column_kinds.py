@@ -4,8 +4,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import types as T
 
 from medallion_assets.declarations.names import resolve
+from medallion_assets.engine.expressions import col
 from medallion_assets.errors import DeclarationError
-from medallion_assets.quality.frames import col
 
 TEXT, NUMBER, WHOLE, TIME, BOOLEAN = (
     "text",

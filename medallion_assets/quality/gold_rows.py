@@ -10,8 +10,8 @@ from pyspark.sql.types import ArrayType, DataType, DateType, MapType, StructType
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Gold
+from medallion_assets.engine.expressions import col
 from medallion_assets.errors import DeclarationError
-from medallion_assets.quality.frames import col
 from medallion_assets.quality.silver_rows import PLACE
 
 _OUR_COLUMNS = (names.LOAD_DATE, names.ROW_ID, *PLACE, names.QUALITY_STATUS, names.WARNINGS)

@@ -10,7 +10,7 @@ from medallion_assets.declarations import names
 from medallion_assets.declarations.conditions import References, TableCondition, ValueCondition
 from medallion_assets.declarations.names import MISTYPED
 from medallion_assets.declarations.rules import Rule
-from medallion_assets.quality.frames import any_of, as_text, col, is_true, no_names
+from medallion_assets.engine.expressions import any_of, as_text, col, is_true, no_names
 from medallion_assets.quality.predicates import in_scope, mentioned, to_column
 from medallion_assets.quality.references import find_parents
 from medallion_assets.quality.visibility import EVERYTHING, Visibility

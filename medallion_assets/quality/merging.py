@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
-from medallion_assets.quality.frames import col, comparable, hash_of, holds_floats
+from medallion_assets.engine.expressions import col, comparable, hash_of, holds_floats
 from medallion_assets.quality.silver_rows import values_of
 
 WINS = "_wins"

@@ -16,9 +16,9 @@ from medallion_assets.declarations.conditions import (
 )
 from medallion_assets.declarations.names import as_tuple, resolve
 from medallion_assets.declarations.rules import Rule
+from medallion_assets.engine.expressions import is_true
 from medallion_assets.engine.sql.tokens import names_in
 from medallion_assets.errors import DeclarationError
-from medallion_assets.quality.frames import is_true
 from medallion_assets.quality.value_tests import value_test
 
 

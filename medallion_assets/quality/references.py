@@ -11,8 +11,14 @@ from pyspark.sql.types import DataType, DecimalType, IntegralType
 from medallion_assets.declarations.conditions import References
 from medallion_assets.declarations.names import resolve
 from medallion_assets.declarations.rules import Rule
+from medallion_assets.engine.expressions import (
+    all_of,
+    col,
+    comparable,
+    holds_floats,
+    with_comparable,
+)
 from medallion_assets.errors import DeclarationError
-from medallion_assets.quality.frames import all_of, col, comparable, holds_floats, with_comparable
 from medallion_assets.quality.predicates import in_scope
 from medallion_assets.quality.table_rules import Reader
 

@@ -9,8 +9,8 @@ from pyspark.sql.types import DateType
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.series_conditions import Fresh, NoGaps, NoOutliers
+from medallion_assets.engine.expressions import col, is_true, with_comparable
 from medallion_assets.quality.column_kinds import NUMBER, TIME, WHOLE, is_kind, typed_column
-from medallion_assets.quality.frames import col, is_true, with_comparable
 
 Findings = tuple[DataFrame, Column]
 _FEWEST_VALUES = 10

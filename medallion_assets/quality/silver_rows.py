@@ -10,7 +10,7 @@ from medallion_assets.declarations import names
 from medallion_assets.declarations.conditions import References
 from medallion_assets.declarations.rules import Rule
 from medallion_assets.declarations.tables import Silver
-from medallion_assets.quality.frames import any_of, col, no_names
+from medallion_assets.engine.expressions import any_of, col, no_names
 from medallion_assets.quality.judge import REJECTED, Test, judge, sound
 from medallion_assets.quality.parsing.parse_columns import ARRIVED
 from medallion_assets.quality.references import rooted_keys

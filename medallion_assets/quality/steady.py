@@ -13,9 +13,9 @@ from medallion_assets.declarations.names import LOAD_DATE
 from medallion_assets.declarations.results import CheckResult, Outcome
 from medallion_assets.declarations.rules import Rule
 from medallion_assets.declarations.series_conditions import Steady
+from medallion_assets.engine.expressions import records
 from medallion_assets.errors import DeclarationError
 from medallion_assets.quality.column_kinds import NUMBER, is_kind
-from medallion_assets.quality.frames import records
 from medallion_assets.quality.predicates import in_scope
 
 _MEASURED = "_measured"

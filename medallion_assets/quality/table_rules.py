@@ -15,8 +15,8 @@ from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult
 from medallion_assets.declarations.rules import Rule
 from medallion_assets.declarations.series_conditions import Fresh, NoGaps, NoOutliers
 from medallion_assets.declarations.tables import Gold, Silver
+from medallion_assets.engine.expressions import all_of, col, is_true, records, with_comparable
 from medallion_assets.quality import series
-from medallion_assets.quality.frames import all_of, col, is_true, records, with_comparable
 from medallion_assets.quality.predicates import in_scope
 from medallion_assets.quality.tally import sample_columns
 

@@ -12,7 +12,7 @@ from medallion_assets.declarations import names
 from medallion_assets.declarations.checks import Check
 from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult, Sample
 from medallion_assets.declarations.rules import Action
-from medallion_assets.quality.frames import as_text, col, records
+from medallion_assets.engine.expressions import as_text, col, records
 
 _RULE = "_rule"
 _SAMPLED_FROM = 200

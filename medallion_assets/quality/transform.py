@@ -9,8 +9,8 @@ from pyspark.sql import functions as F
 from medallion_assets.declarations import names
 from medallion_assets.declarations.conditions import can_take
 from medallion_assets.declarations.tables import Silver
+from medallion_assets.engine.expressions import col
 from medallion_assets.errors import DeclarationError
-from medallion_assets.quality.frames import col
 from medallion_assets.quality.parsing.parse_columns import TRACKING
 from medallion_assets.quality.tracking import causes
 from medallion_assets.quality.tracking.carrier import (

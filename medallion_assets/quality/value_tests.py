@@ -14,6 +14,7 @@ from medallion_assets.declarations.conditions import ValueCondition
 from medallion_assets.declarations.names import LOAD_DATE
 from medallion_assets.declarations.patterns import portable
 from medallion_assets.declarations.values import Value, as_moment, as_number, as_time, shown
+from medallion_assets.engine.expressions import all_of, col
 from medallion_assets.errors import DeclarationError
 from medallion_assets.quality.column_kinds import (
     BOOLEAN,
@@ -24,7 +25,6 @@ from medallion_assets.quality.column_kinds import (
     is_kind,
     typed_column,
 )
-from medallion_assets.quality.frames import all_of, col
 
 _MOST_DIGITS = 38
 

@@ -4,7 +4,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from medallion_assets.declarations.dashboard import Chart
-from medallion_assets.quality.frames import col
+from medallion_assets.engine.expressions import col
 
 DAY = "day"
 MAX_LABELS = 500

@@ -17,11 +17,11 @@ from medallion_assets.declarations.dashboard import Dashboard
 from medallion_assets.declarations.names import MASK, resolve
 from medallion_assets.declarations.origin import declaring
 from medallion_assets.declarations.tables import Silver
+from medallion_assets.engine.expressions import col
 from medallion_assets.errors import DeclarationError
 from medallion_assets.loads.run import Run
 from medallion_assets.loads.sensitive.grading import Grading
 from medallion_assets.loads.sensitive.witnesses import with_shown_text
-from medallion_assets.quality.frames import col
 from medallion_assets.quality.visibility import Grade
 
 _KINDS: dict[str, tuple[str, tuple[type[DataType], ...]]] = {

@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import TimestampType
 
 from medallion_assets.declarations.dashboard import Chart, Dashboard
-from medallion_assets.quality.frames import col
+from medallion_assets.engine.expressions import col
 from medallion_assets.quality.parsing.zones import within_calendar
 from medallion_assets.report import daily_totals
 from medallion_assets.report.daily_totals import DAY

@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 from medallion_assets.declarations import columns as declared
 from medallion_assets.declarations.tables import Silver
 from medallion_assets.declarations.value_conditions import is_email, is_uuid
-from medallion_assets.quality.frames import any_of, col, records
+from medallion_assets.engine.expressions import any_of, col, records
 from medallion_assets.quality.parsing import numbers, times
 from medallion_assets.quality.parsing.parse_columns import ARRIVED, MISTYPED
 from medallion_assets.quality.value_tests import value_test

@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations.names import match_key
 from medallion_assets.declarations.tables import Silver
-from medallion_assets.quality.frames import col, hash_of
+from medallion_assets.engine.expressions import col, hash_of
 from medallion_assets.suggest.column_facts import Facts
 from medallion_assets.suggest.column_roles import is_identifier
 

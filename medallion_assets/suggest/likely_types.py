@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations import columns as declared
 from medallion_assets.declarations.tables import Silver
-from medallion_assets.quality.frames import col, records
+from medallion_assets.engine.expressions import col, records
 from medallion_assets.quality.parsing import numbers, times
 from medallion_assets.quality.parsing.nulls import present
 from medallion_assets.quality.parsing.readings import boolean

@@ -11,11 +11,11 @@ from medallion_assets.declarations.bronze import bronze
 from medallion_assets.declarations.columns import TIMES, Column, named_column
 from medallion_assets.declarations.silver import silver
 from medallion_assets.declarations.tables import Silver
+from medallion_assets.engine.expressions import any_of, col
 from medallion_assets.errors import DeclarationError, LoadError
 from medallion_assets.lakehouse.staging import Stage
 from medallion_assets.loads.silver.arrivals import read_arrivals
 from medallion_assets.loads.silver.stored_numbers import stored_formats
-from medallion_assets.quality.frames import any_of, col
 from medallion_assets.quality.parsing.inferred_formats import (
     InferredFormats,
     has_unusual_values,

@@ -11,9 +11,9 @@ from pyspark.errors import PySparkException
 from pyspark.sql import functions as F
 
 import medallion_assets as ma
+from medallion_assets.engine.expressions import as_text, col, hash_of
 from medallion_assets.engine.parity.differences.entry import TABLE
 from medallion_assets.engine.plans.request import content
-from medallion_assets.quality.frames import as_text, col, hash_of
 
 LARGEST = "9223372036854775807"
 FAILS = "Cannot compute"

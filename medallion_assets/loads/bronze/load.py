@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from medallion_assets.declarations import names
 from medallion_assets.declarations.results import Counts, LoadResult
 from medallion_assets.declarations.tables import Bronze
+from medallion_assets.engine.expressions import delivered_in
 from medallion_assets.lakehouse import publish
 from medallion_assets.lakehouse.staging import Stage
 from medallion_assets.lakehouse.stored_table import StoredTable
@@ -24,7 +25,6 @@ from medallion_assets.loads.bronze.reading import deliver
 from medallion_assets.loads.bronze.repair import repair
 from medallion_assets.loads.plan import Request, cut, differing
 from medallion_assets.loads.run import Run
-from medallion_assets.quality.frames import delivered_in
 from medallion_assets.sources.ledger import Ledger
 from medallion_assets.storage import Entry
 

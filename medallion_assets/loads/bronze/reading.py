@@ -13,10 +13,10 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Bronze
 from medallion_assets.declarations.versions import reading_version
+from medallion_assets.engine.expressions import col, delivered_in, hash_of, records
 from medallion_assets.lakehouse.staging import Stage, Staged
 from medallion_assets.lakehouse.stored_table import StoredTable
 from medallion_assets.loads.run import Run
-from medallion_assets.quality.frames import col, delivered_in, hash_of, records
 from medallion_assets.sources import tasks
 from medallion_assets.sources.headers import name_columns
 from medallion_assets.sources.ledger import Delivery, Ledger

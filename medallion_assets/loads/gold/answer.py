@@ -9,13 +9,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from medallion_assets.declarations.names import LOAD_DATE
+from medallion_assets.engine.expressions import col, union
 from medallion_assets.lakehouse.staging import Stage
 from medallion_assets.loads.gold.state import StoredGold
 from medallion_assets.loads.logic import per_load_version, trial_on_stored, whole_version
 from medallion_assets.loads.per_load import Trial, marked_result
 from medallion_assets.loads.plan import Offer, Unit
 from medallion_assets.loads.run import Run
-from medallion_assets.quality.frames import col, union
 from medallion_assets.quality.gold_rows import has_load_date, stamped
 
 # Rows that lost their load date are staged under this one, which saves a query to find them.

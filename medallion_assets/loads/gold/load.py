@@ -11,6 +11,7 @@ from medallion_assets.declarations import names
 from medallion_assets.declarations.checks import Check
 from medallion_assets.declarations.project import with_upstream
 from medallion_assets.declarations.tables import Bronze, Gold
+from medallion_assets.engine.expressions import col
 from medallion_assets.errors import ConflictError, HeldBackError, LoadError
 from medallion_assets.lakehouse import publish
 from medallion_assets.lakehouse.results_log import measurements
@@ -25,7 +26,6 @@ from medallion_assets.loads.plan import Reason, Request, State, Unit
 from medallion_assets.loads.run import Run
 from medallion_assets.loads.sensitive import sensitivity_version, visibility_of
 from medallion_assets.loads.steps import CompiledTable, Judged, Merged
-from medallion_assets.quality.frames import col
 from medallion_assets.quality.judge import REJECTED, VERDICT_COLUMNS, judge
 
 

@@ -11,8 +11,8 @@ from medallion_assets.declarations.conditions import Sql
 from medallion_assets.declarations.results import LoadResult, Sample
 from medallion_assets.declarations.rules import Rule
 from medallion_assets.engine.errors import ENGINE_ERRORS
+from medallion_assets.engine.expressions import is_true
 from medallion_assets.loads.gold.state import StoredGold
-from medallion_assets.quality.frames import is_true
 
 
 def trace_fault(stored: StoredGold, report: LoadResult) -> tuple[str, str] | None:

@@ -11,12 +11,12 @@ from pyspark.sql.types import BooleanType, DateType, NumericType, StringType, St
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Gold, Silver
+from medallion_assets.engine.expressions import col, union
 from medallion_assets.lakehouse.logs import scan
 from medallion_assets.loads.pinned import PinnedTables
 from medallion_assets.loads.run import Run
 from medallion_assets.loads.sensitive.grading import Grading
 from medallion_assets.loads.sensitive_cells import places_behind
-from medallion_assets.quality.frames import col, union
 from medallion_assets.quality.judge import judge
 from medallion_assets.quality.visibility import Grade
 

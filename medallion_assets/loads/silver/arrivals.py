@@ -10,8 +10,8 @@ from pyspark.sql import functions as F
 from medallion_assets.declarations import columns as declared
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
+from medallion_assets.engine.expressions import col, delivered_in, records
 from medallion_assets.lakehouse.stored_table import StoredTable
-from medallion_assets.quality.frames import col, delivered_in, records
 from medallion_assets.quality.parsing.json_text import pick
 from medallion_assets.quality.parsing.nulls import present
 from medallion_assets.quality.silver_rows import CARRIED

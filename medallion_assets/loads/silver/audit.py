@@ -11,6 +11,7 @@ from medallion_assets.declarations import checks, names
 from medallion_assets.declarations.conditions import References
 from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult, Counts
 from medallion_assets.declarations.rules import Action, Rule
+from medallion_assets.engine.expressions import any_of, col, delivered_in
 from medallion_assets.lakehouse.results_log import measurements
 from medallion_assets.loads.audit import Audit, Series, Sums, sum_by_date
 from medallion_assets.loads.plan import Unit
@@ -22,7 +23,6 @@ from medallion_assets.loads.silver.losses import audit_losses, how_to_consent
 from medallion_assets.loads.silver.notices import changed_headings, latest_file, skipped_copies
 from medallion_assets.loads.silver.state import StoredSilver
 from medallion_assets.loads.steps import Merged
-from medallion_assets.quality.frames import any_of, col, delivered_in
 from medallion_assets.quality.judge import REJECTED
 from medallion_assets.quality.merging import CONFLICTING, WINS
 from medallion_assets.quality.silver_rows import PLACE, WARN, as_stored, is_good, values_of

@@ -11,8 +11,8 @@ from pyspark.sql import functions as F
 from medallion_assets.declarations import names
 from medallion_assets.declarations.columns import Column
 from medallion_assets.declarations.versions import fingerprint
+from medallion_assets.engine.expressions import any_of, col
 from medallion_assets.lakehouse.corrections_log import Correction
-from medallion_assets.quality.frames import any_of, col
 from medallion_assets.sources.binding import bind
 from medallion_assets.sources.deliveries import Feed
 from medallion_assets.sources.ledger import Delivery

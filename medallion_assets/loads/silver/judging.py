@@ -8,6 +8,7 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
+from medallion_assets.engine.expressions import col, union
 from medallion_assets.engine.plans.dates import is_row_by_row, traced
 from medallion_assets.errors import LoadError
 from medallion_assets.lakehouse.staging import Stage
@@ -18,7 +19,6 @@ from medallion_assets.loads.silver.files import Arrivals
 from medallion_assets.loads.silver.state import StoredSilver
 from medallion_assets.loads.silver.stored_numbers import plain_formats, stored_formats
 from medallion_assets.loads.steps import Judged
-from medallion_assets.quality.frames import col, union
 from medallion_assets.quality.parsing.inferred_formats import (
     InferredFormats,
     has_unusual_values,

@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations import checks, names
 from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult, Outcome
+from medallion_assets.engine.expressions import col, delivered_in, hash_of, records
 from medallion_assets.loads.audit import Audit
 from medallion_assets.loads.compile import schema_of
 from medallion_assets.loads.plan import Unit
@@ -17,7 +18,6 @@ from medallion_assets.loads.silver.arrivals import file_of_row
 from medallion_assets.loads.silver.files import Intake
 from medallion_assets.loads.silver.state import StoredSilver
 from medallion_assets.loads.steps import Merged
-from medallion_assets.quality.frames import col, delivered_in, hash_of, records
 from medallion_assets.quality.judge import REJECTED
 from medallion_assets.quality.silver_rows import values_of
 from medallion_assets.quality.tally import sample_columns

@@ -13,6 +13,7 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.conditions import References
+from medallion_assets.engine.expressions import col, records, union
 from medallion_assets.lakehouse.publish import Change
 from medallion_assets.lakehouse.staging import DataFile, Stage, Staged
 from medallion_assets.lakehouse.stored_table import StoredTable
@@ -20,7 +21,6 @@ from medallion_assets.loads.silver.arrivals import with_deliveries
 from medallion_assets.loads.silver.files import Intake
 from medallion_assets.loads.silver.state import StoredSilver
 from medallion_assets.loads.steps import Judged, Merged
-from medallion_assets.quality.frames import col, records, union
 from medallion_assets.quality.merging import CONFLICTING, WINS, LastByKey, Strategy, strategy_of
 from medallion_assets.quality.silver_rows import as_stored, is_good, values_of
 

@@ -4,12 +4,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from medallion_assets.declarations import names
+from medallion_assets.engine.expressions import col
 from medallion_assets.lakehouse.publish import Change, commit
 from medallion_assets.lakehouse.staging import Stage
 from medallion_assets.lakehouse.stored_table import StoredTable
 from medallion_assets.loads.silver.arrivals import with_deliveries
 from medallion_assets.loads.silver.state import StoredSilver
-from medallion_assets.quality.frames import col
 from medallion_assets.quality.judge import REJECTED
 from medallion_assets.quality.silver_rows import PLACE, status_columns, values_of
 

@@ -11,10 +11,10 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations import checks, names
 from medallion_assets.declarations.results import SAMPLE_SIZE, CheckResult
+from medallion_assets.engine.expressions import col, records
 from medallion_assets.loads.silver.arrivals import bronze_rows
 from medallion_assets.loads.silver.files import Intake
 from medallion_assets.loads.silver.state import StoredSilver
-from medallion_assets.quality.frames import col, records
 from medallion_assets.quality.parsing.json_text import pick
 from medallion_assets.sources.binding import symbols
 from medallion_assets.sources.deliveries import Feed

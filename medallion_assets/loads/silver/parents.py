@@ -8,8 +8,8 @@ from medallion_assets.declarations import names
 from medallion_assets.declarations.checks import checks_of
 from medallion_assets.declarations.conditions import References
 from medallion_assets.declarations.rules import Rule
+from medallion_assets.engine.expressions import any_of, records, union
 from medallion_assets.loads.silver.state import StoredSilver
-from medallion_assets.quality.frames import any_of, records, union
 from medallion_assets.quality.judge import rule_tests
 
 

@@ -8,9 +8,9 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations.columns import NUMBERS, TIMES
 from medallion_assets.declarations.names import DELIVERY
+from medallion_assets.engine.expressions import col, records
 from medallion_assets.lakehouse.stored_table import StoredTable
 from medallion_assets.loads.silver.arrivals import bronze_rows
-from medallion_assets.quality.frames import col, records
 from medallion_assets.quality.parsing.inferred_formats import InferredFormats
 from medallion_assets.quality.parsing.json_text import pick
 from medallion_assets.sources.binding import Cell

@@ -11,12 +11,12 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Gold, Silver
+from medallion_assets.engine.expressions import as_text, col
 from medallion_assets.errors import MedallionError
 from medallion_assets.lakehouse.corrections_log import read_corrections
 from medallion_assets.loads.run import Run
 from medallion_assets.operations.quarantine.rows import in_file_order
 from medallion_assets.operations.quarantine.spreadsheet_text import plain_kind, protect
-from medallion_assets.quality.frames import as_text, col
 
 DISCARD = "_discard"
 EXPORT = "_export"

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
+from medallion_assets.engine.expressions import col, records
 from medallion_assets.errors import MedallionError
 from medallion_assets.lakehouse.corrections_log import Correction, record_corrections
 from medallion_assets.loads.refusals import require_nothing_lost
@@ -27,7 +28,6 @@ from medallion_assets.operations.quarantine.spreadsheet_text import (
     is_unchanged,
     settled,
 )
-from medallion_assets.quality.frames import col, records
 from medallion_assets.sources.binding import Cell
 from medallion_assets.sources.ledger import Delivery
 

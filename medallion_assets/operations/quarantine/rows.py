@@ -9,12 +9,12 @@ from pyspark.sql import functions as F
 from medallion_assets.declarations import names
 from medallion_assets.declarations.checks import checks_of
 from medallion_assets.declarations.tables import Gold, Silver
+from medallion_assets.engine.expressions import all_of, col, records
 from medallion_assets.errors import MedallionError
 from medallion_assets.loads.run import Run
 from medallion_assets.loads.sensitive.samples import quarantine_version
 from medallion_assets.loads.silver.arrivals import read_arrivals
 from medallion_assets.loads.silver.state import StoredSilver
-from medallion_assets.quality.frames import all_of, col, records
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from medallion_assets.declarations import columns as declared
 from medallion_assets.declarations.names import DELIVERY
 from medallion_assets.declarations.tables import Silver
-from medallion_assets.quality.frames import delivered_in
+from medallion_assets.engine.expressions import delivered_in
 from medallion_assets.quality.parsing.evidence import Evidence, gather
 from medallion_assets.quality.parsing.numbers import Mark
 from medallion_assets.quality.parsing.times import Order

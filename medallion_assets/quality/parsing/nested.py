@@ -5,7 +5,7 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations.columns import NESTED
 from medallion_assets.declarations.nested_types import split_nested
-from medallion_assets.quality.frames import any_of
+from medallion_assets.engine.expressions import any_of
 from medallion_assets.quality.parsing.json_text import (
     elements,
     first_value,

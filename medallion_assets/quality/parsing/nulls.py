@@ -5,7 +5,7 @@ from pyspark.sql import functions as F
 
 from medallion_assets.declarations import columns as declared
 from medallion_assets.declarations.tables import Silver
-from medallion_assets.quality.frames import col
+from medallion_assets.engine.expressions import col
 
 _BLANKS = " \t\r\n\xa0\u200b\u202f\u3000\ufeff"
 _ALWAYS_NULL = ("", "\\N")

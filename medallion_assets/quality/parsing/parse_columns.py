@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from medallion_assets.declarations import columns as declared
 from medallion_assets.declarations import names
 from medallion_assets.declarations.tables import Silver
-from medallion_assets.quality.frames import any_of, col
+from medallion_assets.engine.expressions import any_of, col
 from medallion_assets.quality.parsing.inferred_formats import InferredFormats
 from medallion_assets.quality.parsing.nulls import present
 from medallion_assets.quality.parsing.readings import Reading, reading

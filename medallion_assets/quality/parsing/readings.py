@@ -8,7 +8,7 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from medallion_assets.declarations import columns as declared
-from medallion_assets.quality.frames import col, delivered_in
+from medallion_assets.engine.expressions import col, delivered_in
 from medallion_assets.quality.parsing import day_counts, numbers, times, zones
 from medallion_assets.quality.parsing.inferred_formats import InferredFormats
 from medallion_assets.quality.parsing.nested import parse_nested

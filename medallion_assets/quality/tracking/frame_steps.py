@@ -14,8 +14,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
+from medallion_assets.engine.expressions import col
 from medallion_assets.errors import DeclarationError
-from medallion_assets.quality.frames import col
 from medallion_assets.quality.tracking import causes
 from medallion_assets.quality.tracking.carrier import (
     CARRIER,
