@@ -82,7 +82,8 @@ def _described(own: TableHealth, checks: list[CheckHealth], health: Health) -> d
 def _quarantined(table: Table, run: Run) -> tuple[int | None, int]:
     """The rows that are open, and those that are discarded."""
     try:
-        stored = run.lakehouse.open(table.quarantine) if table.quarantine else None
+        if stored := run.lakehouse.open(table.quarantine) if table.quarantine else None:
+            stored.require_data_files()
     except LoadError:  # which is among the table's problems
         stored = None
     open_rows = OpenRows(stored, of_silver=isinstance(table, Silver))

@@ -45,7 +45,9 @@ def validate_project(workspace: Workspace, *, as_json: bool) -> bool:
     if errors:
         say("\n".join(errors), "red")
     else:
-        say(f"No slip found in {counted(tables, 'table')} and {counted(rules, 'rule')}.", "green")
+        say(
+            f"No mistake found in {counted(tables, 'table')} and {counted(rules, 'rule')}.", "green"
+        )
     return not errors
 
 

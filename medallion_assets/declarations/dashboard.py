@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from medallion_assets.declarations.names import require_identifier
 from medallion_assets.declarations.origin import caller, declaring
@@ -96,14 +95,7 @@ def dashboard(
     )
 
 
-class _HasTables(Protocol):
-    """A `Project`, which holds dashboards and so cannot be imported here."""
-
-    @property
-    def tables(self) -> Sequence[Table]: ...
-
-
-def dashboards_of(project: _HasTables, given: Iterable[Dashboard]) -> list[Dashboard]:
+def dashboards_of(tables: Sequence[Table], given: Iterable[Dashboard]) -> list[Dashboard]:
     """The dashboards, if each has a name of its own and a table of the project."""
     dashboards: list[Dashboard] = [given] if isinstance(given, Dashboard) else list(given)
     taken = {QUALITY_REPORT}
@@ -113,7 +105,7 @@ def dashboards_of(project: _HasTables, given: Iterable[Dashboard]) -> list[Dashb
         with declaring(each.asset, each.origin):
             if each.asset.lower() in taken:
                 raise DeclarationError("another report has this name. Rename the dashboard.")
-            if each.table not in project.tables:
+            if each.table not in tables:
                 raise DeclarationError(f"add {each.table.asset} to build_definitions' tables.")
         taken.add(each.asset.lower())
     return dashboards

@@ -65,7 +65,7 @@ def build_definitions(
     project = replace(
         project,
         storage=partial(storage_variables, storage),
-        dashboards=tuple(dashboards_of(project, dashboards)),
+        dashboards=tuple(dashboards_of(project.tables, dashboards)),
     )
     partitions = daily_partitions(project)
     # Dagster warns of partitioned checks whenever it copies one; the pinned version covers that.

@@ -24,6 +24,8 @@ class Subject:
         self.stored = run.lakehouse.open(table.asset)
         self.quarantine = run.lakehouse.open(table.quarantine) if table.quarantine else None
         self.open = OpenRows(self.quarantine, of_silver=isinstance(table, Silver))
+        for each in filter(None, (self.stored, self.quarantine)):
+            each.require_data_files()
         self.blocks = Blocks(run.lakehouse, table.asset).read()
         self.ledger = Ledger()
         self.loads: dict[date, Load] = {}

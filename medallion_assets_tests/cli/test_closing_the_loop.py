@@ -208,7 +208,7 @@ def test_try_and_validate_write_nothing(lake, loaded, medallion):
     }
     assert "2 of 4 rows" in medallion("try", "orders", "amount < 100")
     assert 'Did you mean "amount"' in medallion("try", "orders", "amout < 1", exit_code=1)
-    assert "No slip found in 3 tables and 3 rules" in medallion("validate")
+    assert "No mistake found in 3 tables and 3 rules" in medallion("validate")
     edit(loaded, '"total_spend > 0"', '"total_spend >"')
     assert "does not parse" in json.loads(medallion("validate", "--json", exit_code=1))["errors"][0]
     assert files() == before

@@ -88,7 +88,7 @@ def test_command_forget(project):
 
 
 def test_command_validate(project):
-    assert "No slip found" in project.call("medallion validate")
+    assert "No mistake found" in project.call("medallion validate")
 
 
 def test_command_try(project):

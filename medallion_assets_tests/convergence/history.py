@@ -45,23 +45,23 @@ class History(World):
         (self.lake.landing / path).unlink(missing_ok=True)
 
     def run(self, day):
-        self._launch(day)
+        self._launch({day: None})
 
     def run_bronze(self, table, day):
-        self._load_bronze(self._silver(table).source, day, self._new_run())
+        self._load_bronze(self._silver(table).source, [day], self._new_run())
 
     def crash(self, day, after):
         with crashing(after):
-            self._launch(day)
+            self._launch({day: None})
 
     def replay(self, table):
         run, silver = self._new_run(), self._silver(table)
         found = StoredSilver(silver, run)
         if day := max(found.state.loads or found.ledger.by_date, default=None):
-            self._launch(day, {silver}, backfill=True, replay=silver.asset, withdrawing=True)
+            self._launch({day: {silver}}, backfill=True, replay=silver.asset, withdrawing=True)
 
     def full_refresh(self):
-        self._launch(self._waiting().newest or self.today, backfill=True, full_refresh=True)
+        self._launch({self._waiting().newest or self.today: None}, backfill=True, full_refresh=True)
 
     def fix(self, path, day, number, cell, text):
         """Passed over if a crash has led elsewhere, or a blocked table does not show the row."""
@@ -126,49 +126,54 @@ class History(World):
         options = {"backfill": True, "withdrawing": self._forgetting}
         self._forgetting = False
         for _ in range(2):
-            waiting = sorted(self._waiting().dates.items())
-            failed = [day for day, tables in waiting if not self._launch(day, tables, **options)]
-            if not failed or self.blocked() == next(iter(self.shapes)):
+            published = self._launch(self._waiting().dates, **options)
+            if published or self.blocked() == next(iter(self.shapes)):
                 break
 
-    def _launch(self, day, only=None, **options):
-        """Loads all tables, or `only` some and those below. Tells whether all were published."""
-        run, stopped = self._new_run(**options), set()
-        for table in run.project.tables:
-            if only and only.isdisjoint(with_upstream([table])):
-                continue
-            if not stopped.isdisjoint(table.upstream):
-                stopped.add(table)
-            elif isinstance(table, Bronze):
-                self._load_bronze(table, day, run)
-            elif error := self._load(table, day, run):
-                assert re.search(EXPECTED_ERRORS, error), error
-                stopped.add(table)
-        return not stopped
+    def _launch(self, work, **options):
+        """Loads, on each date, the tables that `work` names and those below; if none, all.
 
-    def _load_bronze(self, table, day, run):
+        Tells whether all were published.
+        """
+        run, stopped = self._new_run(**options), {}
+        for table in run.project.tables:
+            above = with_upstream([table])
+            stopped[table] = set().union(*(stopped[each] for each in table.upstream))
+            days = {day for day, only in work.items() if not only or only.intersection(above)}
+            if not (days := sorted(days - stopped[table])):
+                continue
+            if isinstance(table, Bronze):
+                self._load_bronze(table, days, run)
+            else:
+                stopped[table] |= self._load(table, days, run)
+        return not any(stopped.values())
+
+    def _load_bronze(self, table, days, run):
         before = Ledger.of(run.lakehouse.open(table.asset))
         try:
-            assert not self._load(table, day, run)
+            assert not self._load(table, days, run)
         except Crash:
             # A crash may fall on either side of the commit.
             if Ledger.of(run.lakehouse.open(table.asset)) != before:
-                self.load_bronze(table.name, day, backfill=run.backfill)
+                self.load_bronze(table.name, *days, backfill=run.backfill)
             raise
         if run.full_refresh:
             self.load_all_of_bronze(table.name)
-        else:
+        for day in () if run.full_refresh else days:
             self.load_bronze(table.name, day, backfill=run.backfill)
 
-    def _load(self, table, day, run):
-        """Gives consent when it is asked for. Returns the error that remains."""
+    def _load(self, table, days, run):
+        """Gives consent when it is asked for. Returns the dates that still fail."""
         before = stored(self.lake, table.asset)
-        error = load(table, [day], run)[0].error
-        asking = frozenset(re.findall(r"--accept-loss ([\w/]+)", error or ""))
+        errors = {r.load_date: r.error for r in load(table, days, run)[: len(days)] if r.error}
+        asking = frozenset(re.findall(r"--accept-loss ([\w/]+)", " ".join(errors.values())))
         # A replay publishes the dates that are not at fault.
-        if error and (asking or run.replay != table.asset):
-            assert stored(self.lake, table.asset) == before, error
-        if asking - run.accepted_losses and not isinstance(table, Gold):
+        if len(errors) == len(days) and (asking or run.replay != table.asset):
+            assert stored(self.lake, table.asset) == before, errors
+        # Consent is for one load, so several dates may each need it.
+        needs_more = asking - run.accepted_losses or (asking and len(errors) < len(days))
+        if needs_more and not isinstance(table, Gold):
             self._consented |= asking
-            return self._load(table, day, replace(run, accepted_losses=asking))
-        return error
+            return self._load(table, sorted(errors), replace(run, accepted_losses=asking))
+        assert all(re.search(EXPECTED_ERRORS, error) for error in errors.values()), errors
+        return set(errors)

@@ -215,13 +215,11 @@ def deliver(lake):
 def test_what_only_real_rows_show_is_refused_before_anything_is_written(lake):
     deliver(lake)
     outer = per_load(lambda s, t: t.where("name = 'South'").join(s, "id", "left"))
-    with pytest.raises(ma.DeclarationError, match=r"as an outer join does\. Drop per_load"):
-        lake.load(DAY_2, outer)
+    assert "as an outer join does. Drop per_load" in lake.attempt(DAY_2, outer).errors
     undated = per_load(lambda s, t: s.withColumn("load_date", F.when(s.id == 1, s.load_date)))
     assert "drop per_load" in lake.attempt(DAY_2, undated).errors
     counted = per_load(lambda s, t: s.withColumn("n", F.lit(s.where("amount = 7").count())))
-    with pytest.raises(ma.DeclarationError, match=r"as first\(\) or count\(\) do"):
-        lake.load(DAY_2, counted)
+    assert "as first() or count() do" in lake.attempt(DAY_2, counted).errors
     assert not lake.has("gold/answer")
 
 

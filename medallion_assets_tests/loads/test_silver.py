@@ -157,7 +157,8 @@ def test_a_transform_may_select_freely_and_carry_rules(lake):
     lake.load(DAY_1, items(transform=shares, processed_at="done_at"))
     assert lake.rows("silver/items", "id", "share") == [(1, 0.25), (3, 0)]
     assert lake.table("silver/items").column_names == [
-        "id", "share", "_row_id", "done_at", "_quality_status", "_warnings", "load_date",
+        "id", "share", "_row_id", "_source_file", "_source_row",
+        "done_at", "_quality_status", "_warnings", "load_date",
     ]  # fmt: skip
 
 

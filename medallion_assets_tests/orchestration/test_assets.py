@@ -125,24 +125,23 @@ def test_a_command_runs_the_users_checks_and_assets_and_heeds_them(lake):
     seen = []
 
     @dg.asset_check(asset=["silver", "items"], blocking=True)
-    def first_day_only():
-        return dg.AssetCheckResult(passed=len(lake.rows("silver/items", "id")) == 1)
+    def two_rows_at_most():
+        return dg.AssetCheckResult(passed=len(lake.rows("silver/items", "id")) <= 2)
 
     @dg.asset(deps=[["gold", "total"]], partitions_def=partitions)
     def mailed(context):
         seen.append(context.partition_key)
 
-    theirs = dg.Definitions(assets=[mailed], asset_checks=[first_day_only])
+    theirs = dg.Definitions(assets=[mailed], asset_checks=[two_rows_at_most])
     defs = dg.Definitions.merge(definitions(total_of(items())), theirs)
     lake.deliver("items/2025-01-01.csv", "id,amount", "1,5")
     lake.deliver("items/2025-01-02.csv", "id,amount", "2,6")
     launcher = Launcher(defs, dg.DagsterInstance.ephemeral())
-    done = launcher.launch(
-        "run", partial(actions.load, keys=launcher.graph.select("*")), Progress()
-    )
-    assert ([each.succeeded for each in done], seen) == ([True, False], [DAY])
-    assert lake.rows("gold/total", "amount") == [5]
+    work = partial(actions.load, keys=launcher.graph.select("*"))
+    assert not launcher.launch("run", work, Progress()).problems
+    assert seen == [DAY, "2025-01-02"]
 
-    again = launcher.launch("run", partial(actions.load, keys=launcher.graph.ours), Progress())
-    assert not again[0].succeeded
-    assert lake.rows("gold/total", "amount") == [5]
+    lake.deliver("items/2025-01-03.csv", "id,amount", "3,7")
+    for _ in range(2):  # the second run loads no silver, and heeds the check all the same
+        assert launcher.launch("run", work, Progress()).problems
+    assert (lake.rows("gold/total", "amount"), len(seen)) == ([11], 2)

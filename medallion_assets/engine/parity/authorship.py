@@ -17,7 +17,9 @@ _AS_USERS = tuple(
     for name in ("pipelines", "report", "quality.tracking", "engine.parity.frame_methods")
 )
 # Other modules' SQL text is what users declared.
-_WRITE_SQL = tuple(_OURS + name for name in ("quality.parsing", "engine.expressions", "loads.silver"))
+_WRITE_SQL = tuple(
+    _OURS + name for name in ("quality.parsing", "engine.expressions", "loads.silver")
+)
 _CALLS = (
     *(expressions.UnresolvedFunction, expressions.CallFunction, expressions.CaseWhen),
     *(expressions.CastExpression, expressions.SQLExpression),

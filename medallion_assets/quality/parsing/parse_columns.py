@@ -30,7 +30,10 @@ _LONGEST_QUOTE = 80
 
 
 def parse_columns(
-    arrivals: DataFrame, table: Silver, habits: InferredFormats, visibility: Visibility = EVERYTHING
+    arrivals: DataFrame,
+    table: Silver,
+    formats: InferredFormats,
+    visibility: Visibility = EVERYTHING,
 ) -> DataFrame:
     """Types each declared column of `arrivals`, which holds it as text under the same name.
 
@@ -44,7 +47,7 @@ def parse_columns(
         names.FAULT,
         *_PLACE,
     )
-    readings = {column: reading(col(_text(column)), column, habits) for column in table.columns}
+    readings = {column: reading(col(_text(column)), column, formats) for column in table.columns}
     for steps in zip_longest(*(each.steps for each in readings.values()), fillvalue={}):
         rows = rows.select("*", *(value.alias(n) for step in steps for n, value in step.items()))
     rows = rows.select("*", *(each.value.alias(column.name) for column, each in readings.items()))
