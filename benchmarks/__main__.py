@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 PAGE = Path(__file__).parent.parent / "docs/performance.md"
-SECTIONS = ["beside_peers", "growth", "a_year", "formats", "interfaces"]
+SECTIONS = ["beside_peers", "growth", "history", "a_year", "formats", "interfaces"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(SECTIONS)}")

@@ -22,7 +22,7 @@ def materialize_dbt(landing: Path, output: Path) -> Measurement:
     project, output = SOURCES / "dbt", output.resolve()
     env = _instance(output) | {
         "PATH": f"{program('dbt').parent}{os.pathsep}{os.environ['PATH']}",
-        "SALES_FILE": str(_sales_file(landing)),
+        "SALES_FILE": str(landing.resolve() / "sales/*.csv"),
         "SALES_DATABASE": str(output / "sales.duckdb"),
         "DBT_TARGET_PATH": str(output / "target"),
         "DBT_LOG_PATH": str(output / "logs"),

@@ -10,6 +10,7 @@ import dagster as dg
 from medallion_assets.declarations.dashboard import QUALITY_REPORT, Dashboard
 from medallion_assets.declarations.project import Project
 from medallion_assets.loads.run import Run
+from medallion_assets.operations.pages import write_page
 from medallion_assets.orchestration.runtime import (
     RESOURCE,
     RESOURCES,
@@ -19,7 +20,6 @@ from medallion_assets.orchestration.runtime import (
     our_asset_job,
     plain_failures,
 )
-from medallion_assets.report.pages import write_page
 
 REPORTS_JOB = "build_reports"
 _TAG = "medallion/report"

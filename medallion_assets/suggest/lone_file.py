@@ -86,14 +86,16 @@ def first_look(file: Path, options: ReadOptions) -> tuple[ReadOptions, str | Non
 
 def _rows_and_faults(source: Source, layout: Layout) -> tuple[int, int]:
     """Of the first block. A line of one field, such as a footer, is no fault here."""
-    good, *others = islice(delimited.read(source, layout), 2)
-    lines = [text for each in others if each.raw_text for text in each.raw_text.to_pylist()]
-    return len(good.numbers), sum(layout.details["delimiter"] in line for line in lines)
+    batches = list(islice(delimited.read(source, layout), 2))
+    lines = [text for each in batches if each.raw_text for text in each.raw_text.to_pylist()]
+    good = sum(len(each.numbers) for each in batches[:1] if not each.raw_text)
+    return good, sum(layout.details["delimiter"] in line for line in lines)
 
 
 def _separator(source: Source, layout: Layout) -> str | None:
-    values = next(delimited.read(source, layout)).values[0][:_LINES_EXAMINED].to_pylist()
-    lines = [*layout.header, *values]
+    lines = [*layout.header]
+    for rows in islice(delimited.read(source, layout), 1):
+        lines += rows.values[0][:_LINES_EXAMINED].to_pylist()
     counts = Counter(mark for line in lines for mark in set(_SEPARATOR.findall(line)))
     # Words with spaces are common, so a space counts only if every line has as many.
     if len({line.count(" ") for line in lines}) == 1 and " " in lines[0]:

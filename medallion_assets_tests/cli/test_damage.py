@@ -19,7 +19,7 @@ def empty_block(lake, asset):
 DAMAGE = {
     "empty state": lambda lake, asset: states(lake, asset)[-1].write_text(""),
     "no state": lambda lake, asset: [path.unlink() for path in states(lake, asset)],
-    "restored": lambda lake, asset: lake.delta(asset).restore(1),
+    "restored": lambda lake, asset: lake.delta(asset).restore(0),
     "updated": lambda lake, asset: lake.delta(asset).update({"customer_id": "'X'"}),
     "empty block": empty_block,
 }
@@ -67,6 +67,9 @@ def test_a_full_refresh_mends_lost_data_files_and_takes_waiting_ones(lake, loade
     for path in lake.lakehouse.glob("silver/orders/load_date=*/*.parquet"):
         path.unlink()
     assert "A data file of silver/orders is missing" in medallion("status")
+    next(lake.lakehouse.glob("quarantine/orders/load_date=*/*.parquet")).unlink()
+    assert "is missing" in medallion("status")
+    medallion("report")
     lake.deliver("orders/2024-11-05.csv", HEADER, "7,C9,1,")
     medallion("run", "--full-refresh")
     assert lake.rows("silver/orders", "order_id") == [7, 101, 103, 104, 106]

@@ -7,9 +7,10 @@ def edit(project, old, new):
     file.write_text(file.read_text().replace(old, new))
 
 
-def test_waiting_dates_run_oldest_first_and_then_nothing_waits(lake, starter, medallion):
+def test_waiting_dates_load_together_and_then_nothing_waits(lake, starter, medallion):
     output = medallion("run")
-    assert re.findall(r"\] (\S+)  ok", output) == ["2024-11-01", "2024-11-02"]
+    loaded = re.findall(r"(\S+)  2024-11-01, 2024-11-02  ok", output)
+    assert loaded == ["bronze/orders", "silver/orders", "gold/customer_spend"]
     assert re.search(r"silver/orders +7 +4 +1 +2 +1\b", output)
     assert "Invalid amount" in output
     assert len(lake.rows("silver/orders", "order_id")) == 4

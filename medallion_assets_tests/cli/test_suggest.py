@@ -117,7 +117,8 @@ def test_odd_names_and_values_stay_text(lake, medallion):
 
 
 def test_a_file_with_no_rows_is_refused(lake, medallion):
-    assert "has no rows" in medallion("suggest", lake.deliver("a.csv", "a,b"), exit_code=1)
+    for header in ("a,b", "a"):
+        assert "has no rows" in medallion("suggest", lake.deliver("a.csv", header), exit_code=1)
 
 
 def test_a_bank_file_with_a_preamble_and_short_rows(lake, suggest):

@@ -35,6 +35,33 @@ def test_an_old_load_never_undoes_a_newer_one_and_returns_when_that_is_rejected(
     assert silver(lake) == [(1, 10, DAY_1)]
 
 
+def test_a_new_version_of_a_key_rewrites_only_the_file_that_held_it(lake, monkeypatch):
+    def files():
+        return set(lake.delta("silver/items").file_uris())
+
+    monkeypatch.setattr(merge, "_SMALL_DATE", 0)
+    table = items(key="id")
+    lake.deliver("items/2025-01-01.csv", "id,amount", "1,1", "2,2", "3,3", "4,4")
+    lake.load(DAY_1, table)
+    lake.deliver("items/2025-01-02.csv", "id,amount", "1,10")
+    lake.load(DAY_2, table)
+    lake.deliver("items/2025-01-02.csv", "id,amount")
+    before = files()
+    lake.load(DAY_2, table)  # the first version of 1 returns, in a file of its own
+    [returned] = files() - before
+    assert len(before & files()) == len(files()) - 1 > 0
+
+    lake.deliver("items/2025-01-03.csv", "id,amount", "2,20")
+    lake.load(DAY_3, table)
+    assert returned in files()
+    assert lake.rows("silver/items", "id", "amount", "_source_file", "_source_row") == [
+        (1, 1, "items/2025-01-01.csv", 2),
+        (2, 20, "items/2025-01-03.csv", 2),
+        (3, 3, "items/2025-01-01.csv", 4),
+        (4, 4, "items/2025-01-01.csv", 5),
+    ]
+
+
 def test_a_load_whose_keys_are_counted_in_turns(lake, monkeypatch):
     monkeypatch.setattr(merge, "_KEYS_PER_TURN", 15)
     lake.deliver("items/2025-01-01.csv", "id,amount", *(f"{n % 20},{n}" for n in range(40)))

@@ -68,6 +68,8 @@ def agreed_status(medallion):
         partitions, checks = shown[asset]
         unpublished = {day for day, state in table["load_dates"].items() if state != "published"}
         red = {day for day, status in partitions.items() if status != "MATERIALIZED"}
+        if table["held_back_by"]:  # so is any date that a run tried, even one with no rows
+            unpublished |= red - table["load_dates"].keys()
         assert red <= unpublished, asset
         assert table["load_dates"].keys() - unpublished <= partitions.keys(), asset
         for name, outcomes in table["checks"].items():

@@ -8,8 +8,9 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from medallion_assets_tests.orchestration.dagster_view import agreed_status
-from medallion_assets_tests.orchestration.running import materialize
+from medallion_assets.orchestration.runtime import QUIET
+from medallion_assets_tests.orchestration.dagster_view import agreed_status, shown_in_dagster
+from medallion_assets_tests.orchestration.running import materialize, materialized
 
 FIRST, SECOND, THIRD = "2025-01-01", "2025-01-02", "2025-01-03"
 HEADER = "id,shop,amount"
@@ -54,6 +55,40 @@ def backfill(*days):
         return [materialize(defs, day, "*gold/total", **options).success for day in days]
 
 
+def backfill_at_once(*days):
+    """One run over a range, as the UI launches for these assets."""
+    job = runpy.run_path("pipeline.py")["defs"].resolve_job_def("load_all")
+    assert job.backfill_policy == dg.BackfillPolicy.single_run()
+    ends = {"start": days[0], "end": days[-1]}
+    tags = {f"dagster/asset_partition_range_{end}": day for end, day in ends.items()}
+    with dg.DagsterInstance.get() as instance:
+        return job.execute_in_process(QUIET, instance=instance, tags=tags, raise_on_error=False)
+
+
+def test_after_a_backfill_of_several_dates_in_one_run(lake, failing):
+    lake.deliver(f"sales/{FIRST}.csv", HEADER, "1,1,5", "2,1,-4")
+    lake.deliver(f"sales/{THIRD}.csv", HEADER, "3,1,30", "4,1,1")
+    result = backfill_at_once(FIRST, THIRD)
+    assert result.success
+    kept = [
+        materialized(result)["silver/sales", day]["kept"].value for day in (FIRST, SECOND, THIRD)
+    ]
+    assert kept == [1, 0, 2]
+    assert lake.delta("silver/sales").version() == 1
+    assert lake.rows("gold/total", "amount") == [36]
+    assert failing() == {"positive": [FIRST]}
+
+
+def test_the_good_dates_of_a_backfill_reach_the_tables_below_a_bad_one(lake, failing):
+    strict = 'key="id", rules=[ma.expect_or_fail("real", "id > 0")])'
+    Path("pipeline.py").write_text(PIPELINE.replace('key="id")', strict))
+    lake.deliver(f"shops/{SECOND}.csv", "id", "0")
+    lake.deliver(f"sales/{THIRD}.csv", HEADER, "3,1,30")
+    assert not backfill_at_once(FIRST, THIRD).success
+    assert lake.rows("silver/sales", "id") == [3]
+    assert failing() == {"real": [SECOND]}
+
+
 def test_after_a_run_a_late_parent_a_fix_and_a_replay(lake, medallion, failing):
     lake.deliver(f"sales/{FIRST}.csv", HEADER, "1,1,5", "2,2,30", "3,1,-4")
     lake.deliver(f"sales/{SECOND}.csv", HEADER, "4,1,6")
@@ -72,13 +107,16 @@ def test_after_a_run_a_late_parent_a_fix_and_a_replay(lake, medallion, failing):
     Path("pipeline.py").write_text(PIPELINE.replace("amount < 100", "amount < 10"))
     medallion("replay", "sales", exit_code=1)
     assert failing() == {"small": [FIRST]}
+    assert shown_in_dagster()["silver/sales"][0][FIRST] == "FAILED"
 
 
-@pytest.mark.parametrize("launcher", ["command", "backfill"])
+@pytest.mark.parametrize("launcher", ["command", "backfill", "range"])
 def test_after_a_block_that_is_mended_a_day_late(lake, medallion, failing, launcher):
     def load(*days, succeeds):
         if launcher == "command":
             medallion("run", exit_code=0 if succeeds else 1)
+        elif launcher == "range":
+            assert backfill_at_once(*days).success == succeeds
         else:
             assert backfill(*days) == [succeeds] * len(days)
 

@@ -50,7 +50,7 @@ def test_the_samples_release_a_late_authors_book_loan_and_fines(lake):
         public = {f"{field.name} {field.type.type}" for field in fields if field.name[0] != "_"}
         assert public == {*declared.split(", "), "load_date date", "dt_processamento timestamp"}
         ours = {field.name for field in fields if field.name[0] == "_"}
-        assert ours == {"_row_id", "_quality_status", "_warnings"}
+        assert ours == {"_row_id", "_source_file", "_source_row", "_quality_status", "_warnings"}
 
 
 def test_the_star_has_one_fact_for_each_loan_however_many_fines(lake):

@@ -20,12 +20,12 @@ from medallion_assets.loads.sensitive import (
 )
 from medallion_assets.loads.sensitive.samples import shown_quarantine
 from medallion_assets.loads.validate import validate
+from medallion_assets.operations.pages import write_page
 from medallion_assets.orchestration.metadata import Materializations
 from medallion_assets.pipelines.sales.dashboard import sales_dashboard
 from medallion_assets.pipelines.sales.tables import sales_pipeline
 from medallion_assets.quality.visibility import Grade
 from medallion_assets.report.dashboard import dashboard_page
-from medallion_assets.report.pages import write_page
 from medallion_assets_tests.examples import items
 from medallion_assets_tests.lake import DAY_1, DAY_2, START
 

@@ -40,6 +40,17 @@ def test_it_opens_whole_and_a_run_changes_no_row(lake, released, medallion):
     assert not any(table["outdated"] for table in status["tables"])
 
 
+def test_its_rows_gain_their_place_as_a_rebuild_gives_it(lake, released, medallion):
+    def places():
+        return lake.rows("silver/orders", "_row_id", "_source_file", "_source_row")
+
+    medallion("run", exit_code=1)
+    migrated = places()
+    assert all(None not in row for row in migrated)
+    medallion("run", "--full-refresh", "--select", "silver/orders")
+    assert places() == migrated
+
+
 def test_a_replay_keeps_the_corrections_and_the_file_that_left(lake, released, medallion):
     medallion("replay", "orders")
     assert_as_stored(lake)

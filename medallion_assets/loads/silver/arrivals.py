@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
@@ -126,10 +125,7 @@ def with_deliveries(
 ) -> DataFrame:
     """Adds the `_delivery` or the `_source_file` that each `_row_id` stands for."""
     files = {names.file_id(d.digest) + suffixes.get(d.id, ""): d for d in live if d.rows}
-    lookup = {
-        "_file": pa.array(files, pa.string()),
-        names.DELIVERY: pa.array([each.id for each in files.values()], pa.int64()),
-        names.SOURCE_FILE: pa.array([each.path for each in files.values()], pa.string()),
-    }
-    known = rows.sparkSession.createDataFrame(pa.table(lookup)).select("_file", column)
+    lookup = [(file, each.id, each.path) for file, each in files.items()]
+    schema = f"_file string, {names.DELIVERY} bigint, {names.SOURCE_FILE} string"
+    known = rows.sparkSession.createDataFrame(lookup, schema).select("_file", column)
     return rows.join(known, file_of_row() == col("_file"), "left").drop("_file")

@@ -61,7 +61,8 @@ class Files:
         rules = (rule for rule in self._table.rules if rule.action == Action.FAIL)
         if any(isinstance(rule.condition, Reconciles) for rule in rules):
             return None  # the other table has loaded all its dates, so a part could not match it
-        return self._rows_by_date()
+        # A file of no rows counts as one, since it can still replace some.
+        return _by_date((each.load_date, each.rows or 1) for each in self._ledger.deliveries)
 
     def breaks(self, dates: Sequence[date]) -> Set[date]:
         """Of dates that replace one another, a unit judges only the last.
@@ -72,7 +73,8 @@ class Files:
             return set()
         if any(isinstance(rule.condition, Steady) for rule in self._table.rules):
             return set(dates)
-        rows, share = self._rows_by_date(), 1 - self._table.max_loss
+        last = {(each.load_date, each.path): each.rows for each in self._ledger.deliveries}
+        rows, share = _by_date((day, n) for (day, _), n in last.items()), 1 - self._table.max_loss
         sent = (day for day in dates if day in self._ledger.load_dates)
         return {day for before, day in pairwise(sent) if rows[day] < rows[before] * share}
 
@@ -130,10 +132,9 @@ class Files:
             dates.update({each.path: each.load_date for each in sent}.values())
         return frozenset(dates)
 
-    def _rows_by_date(self) -> Counter[date]:
-        """A file that came twice on one date counts once."""
-        last = {(each.load_date, each.path): each.rows for each in self._ledger.deliveries}
-        rows: Counter[date] = Counter()
-        for (day, _), count in last.items():
-            rows[day] += count
-        return rows
+
+def _by_date(counts: Iterable[tuple[date, int]]) -> Counter[date]:
+    sums: Counter[date] = Counter()
+    for day, count in counts:
+        sums[day] += count
+    return sums

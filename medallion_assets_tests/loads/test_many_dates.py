@@ -1,0 +1,112 @@
+"""Dates that wait are loaded together, and end as if each had been loaded alone."""
+
+from datetime import timedelta
+
+import pytest
+from pyspark.sql import functions as F
+
+import medallion_assets as ma
+from medallion_assets.loads import plan
+from medallion_assets.loads.load import load
+from medallion_assets.operations.health.tables import find_health
+from medallion_assets_tests.examples import POSITIVE, items, total_of
+from medallion_assets_tests.lake import DAY_1
+
+DAYS = [DAY_1 + timedelta(days=number) for number in range(5)]
+
+
+def deliver(lake, *files, folder="items"):
+    for day, rows in zip(DAYS, files, strict=False):
+        lake.deliver(f"{folder}/{day}.csv", "id,amount", *rows)
+
+
+def load_all(lake, table, days=DAYS, **options):
+    """The results of `table`, by date."""
+    run = lake.run_of(table, **options)
+    *_, results = (load(each, days, run) for each in run.project.tables)
+    return {result.load_date: result for result in results}
+
+
+def failed(results):
+    return [day for day, result in results.items() if result.error]
+
+
+def problems(lake, table):
+    return find_health(lake.run_of(table)).tables[table].problems
+
+
+def test_one_commit_takes_them_all_and_each_has_its_own_counts(lake):
+    deliver(lake, ["1,1", "2,-1"], ["1,5"], [], ["3,1", "4,1"])
+    results = load_all(lake, items(key="id", rules=[POSITIVE]))
+    counts = [(r.counts.kept, r.counts.quarantined, r.counts.superseded) for r in results.values()]
+    assert counts == [(0, 1, 1), (1, 0, 0), (0, 0, 0), (2, 0, 0), (0, 0, 0)]
+    assert len({tuple(r.check.name for r in each.results) for each in results.values()}) == 1
+    assert lake.delta("bronze/items").version() == lake.delta("silver/items").version() == 1
+
+
+def test_many_rows_are_loaded_in_parts(lake, monkeypatch):
+    monkeypatch.setattr(plan, "MOST_ROWS", 4)
+    deliver(lake, *([f"{n},1", "9,1"] for n in range(5)))
+    table, heard = items(key="id"), []
+    load(table.source, DAYS, lake.run_of(table))
+    load(table, DAYS, lake.run_of(table), heard.append)
+    assert heard == [2, 4, 5]
+    assert lake.rows("silver/items", "id") == [0, 1, 2, 3, 4, 9]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"rules": [ma.expect_or_fail("small", "amount < 100")]},
+        {"rules": [ma.expect_or_fail("small", ma.aggregate("max(amount) < 100"))]},
+        {"rules": [ma.expect_or_fail("small", ma.steady("sum(amount)", within=0.5))]},
+        {"transform": lambda rows: rows.withColumn("x", F.expr("1 div (amount - 500)"))},
+    ],
+    ids=["a row", "the table", "a series", "an error"],
+)
+def test_a_bad_date_is_blocked_alone(lake, options):
+    deliver(lake, ["1,1"], ["2,1"], ["3,1"], ["4,500"], ["5,1"])
+    table = items(**options)
+    assert failed(load_all(lake, table)) == [DAYS[3]]
+    assert lake.rows("silver/items", "id") == [1, 2, 3, 5]
+    assert [problem.load_date for problem in problems(lake, table)] == [DAYS[3]]
+
+
+def test_dates_that_reconcile_only_together_are_one_problem_and_mend_together(lake):
+    other = items("other")
+    table = items(rules=[ma.expect_or_fail("same", ma.reconciles("sum(amount)", other))])
+    deliver(lake, ["1,1"], ["2,2"], ["3,3"], folder="other")
+    deliver(lake, ["1,1"], ["2,9"], ["3,3"])
+    assert failed(load_all(lake, table, DAYS[:3])) == DAYS[:3]
+    [problem] = problems(lake, table)
+    assert list(problem.together) == DAYS[:3]
+    assert "silver/other" in str(problem.ways)
+
+    deliver(lake, ["1,1"], ["2,2"])
+    assert not failed(load_all(lake, table, DAYS[:3]))
+    assert lake.rows("silver/items", "amount") == [1, 2, 3]
+
+
+def test_a_snapshot_that_shrinks_is_held_against_the_one_before_it(lake):
+    deliver(lake, [f"{n},1" for n in range(30)], [f"{n},2" for n in range(31)], ["1,3"])
+    assert failed(load_all(lake, items(mode="snapshot"), DAYS[:3])) == [DAYS[2]]
+    assert lake.rows("silver/items", "amount") == [2] * 31
+
+
+def test_consent_covers_one_date_of_those_that_need_it(lake):
+    table = items()
+    deliver(lake, *([f"{n},{day}" for n in range(20)] for day in (1, 2)))
+    load_all(lake, table)
+    deliver(lake, *([f"{n},{day}" for n in range(20)] for day in (3, 4)))
+    assert failed(load_all(lake, table, accepted_losses=frozenset(["items"]))) == [DAYS[1]]
+    assert set(lake.rows("silver/items", "amount")) == {2, 3}
+
+
+def test_gold_is_computed_once_and_its_fault_is_one_problem(lake):
+    gold = total_of(items(), rules=[ma.expect_or_fail("small", "amount < 100")])
+    deliver(lake, ["1,1"], ["2,500"], ["3,1"])
+    assert failed(load_all(lake, gold)) == DAYS
+    assert len(problems(lake, gold)) == 1
+    deliver(lake, ["1,1"], ["2,5"])
+    assert not failed(load_all(lake, gold))
+    assert (lake.rows("gold/total", "amount"), lake.delta("gold/total").version()) == ([7], 1)
