@@ -1,15 +1,19 @@
 """Every use that loads make of Dagster's unstable interfaces. The pinned version covers them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import dagster as dg
+import sqlalchemy
 from dagster._core.definitions.asset_checks.asset_check_evaluation import (
     AssetCheckEvaluationTargetMaterializationData as Target,
 )
 from dagster._core.errors import DagsterInvariantViolationError
 from dagster._core.events import AssetMaterializationPlannedData
+from dagster._core.storage.event_log.sqlite.sqlite_event_log import SqliteEventLogStorage
+from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS as BUSY_SECONDS
 from dagster_shared.check import CheckError
 
 
@@ -159,6 +163,36 @@ def log_evaluations(
 ) -> None:
     for evaluation in evaluations(context.instance, key, partition, results):
         context.log_event(evaluation)  # type: ignore[arg-type]
+
+
+@contextmanager
+def event_log_kept_open(instance: dg.DagsterInstance) -> Iterator[None]:
+    """Dagster opens SQLite anew, several times for each event, which is most of an event's cost.
+
+    Meanwhile it reuses its connections. Each statement still commits by itself.
+    """
+    log = instance.event_log_storage
+    if not isinstance(log, SqliteEventLogStorage) or "_connect" in vars(log):
+        yield
+        return
+    connect_anew, engines = log._connect, dict[str, sqlalchemy.Engine]()
+
+    @contextmanager
+    def connect(shard: str) -> Iterator[sqlalchemy.Connection]:
+        if shard not in engines:
+            with connect_anew(shard):  # which creates the database
+                url, options = log.conn_string_for_shard(shard), {"timeout": BUSY_SECONDS}
+                engines[shard] = sqlalchemy.create_engine(url, connect_args=options)
+        with log._db_lock, engines[shard].begin() as connection:
+            yield connection
+
+    log._connect = connect  # type: ignore[method-assign]
+    try:
+        yield
+    finally:
+        del log._connect
+        for engine in engines.values():
+            engine.dispose()
 
 
 def write_note(instance: dg.DagsterInstance, name: str, text: str) -> None:

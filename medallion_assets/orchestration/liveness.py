@@ -7,7 +7,12 @@ from contextlib import suppress
 
 import dagster as dg
 
-from medallion_assets.orchestration.internals import end_as_failed, read_note, write_note
+from medallion_assets.orchestration.internals import (
+    end_as_failed,
+    event_log_kept_open,
+    read_note,
+    write_note,
+)
 from medallion_assets.orchestration.runtime import CATCH_UP_TAG, PARENT_RUN_TAG
 
 BEAT_SECONDS = 5
@@ -18,7 +23,7 @@ _STARTED = [dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
 _NOT_STARTED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING")]
 
 
-@dg.resource(description="Shows that the run's process is alive.")
+@dg.resource(description="Shows that the run's process is alive, and keeps its event log open.")
 def heartbeat(context: dg.InitResourceContext) -> Iterator[None]:
     instance, stopped = context.instance, threading.Event()
     if instance is None or instance.is_ephemeral or context.run is None:
@@ -35,7 +40,8 @@ def heartbeat(context: dg.InitResourceContext) -> Iterator[None]:
     thread = threading.Thread(target=beat, name="medallion-heartbeat", daemon=True)
     thread.start()
     try:
-        yield
+        with event_log_kept_open(instance):
+            yield
     finally:
         stopped.set()
         thread.join()
