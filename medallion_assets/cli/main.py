@@ -59,7 +59,7 @@ def run(
         bool, typer.Option("--full-refresh", help="Rebuild the selection from bronze.")
     ] = False,
 ) -> None:
-    """Load every date that has work waiting, oldest first."""
+    """Load every date that has work waiting."""
     from medallion_assets.cli.run import run_loads
 
     succeeded = run_loads(

@@ -78,12 +78,11 @@ def _load_next(table: Table, request: Request, run: Run) -> Outcome:
 
 def _load_unit(table: CompiledTable[Any], request: Request) -> Outcome:
     with Attempt(table, request) as attempt:  # an error or a kill in here leaves a block
-        state = table.state(request)
-        unit = plan(state, table.input, request)
+        unit = plan(table.state(request), table.input, request)
         if unit.dates:
             judged = table.judge(table.input.read(unit))
             merged = table.merge(unit, judged)
-            attempt.publish_or_block(state, unit, merged, table.audit(unit, merged))
+            attempt.publish_or_block(unit, merged, table.audit(unit, merged))
     return attempt.outcome
 
 

@@ -68,11 +68,16 @@ class Offer:
 
 @dataclass(frozen=True)
 class Unit:
-    """Dates that commit together, each with its reason."""
+    """Dates that commit together, each with its reason. Those `taking` take new input."""
 
     reasons: Mapping[date, Reason]
-    asked: Sequence[date]
     taking: Set[date]
+    request: Request
+    state: State
+
+    @property
+    def asked(self) -> Sequence[date]:
+        return self.request.dates
 
     @property
     def dates(self) -> Set[date]:
@@ -128,7 +133,7 @@ def plan(state: State, source: Input[object], request: Request) -> Unit:
     affected = {*offer.taking, *differing(state.versions, offer.versions)}
     if any(day in state.versions or day in offer.versions for day in (*reasons, *affected)):
         affected |= offer.linked
-    return Unit(dict.fromkeys(affected, Reason.CHANGED) | reasons, request.dates, offer.taking)
+    return Unit(dict.fromkeys(affected, Reason.CHANGED) | reasons, offer.taking, request, state)
 
 
 class Blame(NamedTuple):
@@ -138,10 +143,9 @@ class Blame(NamedTuple):
     again: Sequence[Request] = ()
 
 
-def blame(
-    unit: Unit, request: Request, state: State, sizes: Mapping[date, int] | None, faulty: Set[date]
-) -> Blame:
+def blame(unit: Unit, sizes: Mapping[date, int] | None, faulty: Set[date]) -> Blame:
     """`faulty` dates fail by their own rows. With none, the table fails as a whole."""
+    request, state = unit.request, unit.state
 
     def without(dates: Set[date]) -> Blame:
         rest = Request([day for day in request.dates if day not in dates], request.left_out | dates)

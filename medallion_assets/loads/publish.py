@@ -16,7 +16,7 @@ from medallion_assets.lakehouse.results_log import record_results
 from medallion_assets.loads.audit import Audit
 from medallion_assets.loads.blocks import Block, BlockKind
 from medallion_assets.loads.failures import cause_of, stopped_by
-from medallion_assets.loads.plan import Request, State, Unit, blame, halve
+from medallion_assets.loads.plan import Request, Unit, blame, halve
 from medallion_assets.loads.run import Run
 from medallion_assets.loads.sensitive import discreetly, masked, sensitivity_version
 from medallion_assets.loads.steps import CompiledTable, Merged
@@ -75,11 +75,11 @@ class Attempt:
                 self._table.blocks.restore(day, self._table.blocked.get(day))
         return True
 
-    def publish_or_block(self, state: State, unit: Unit, merged: Merged, audit: Audit) -> None:
-        table, request = self._table, self._request
+    def publish_or_block(self, unit: Unit, merged: Merged, audit: Audit) -> None:
+        table = self._table
         audit.results = {day: masked(r, table.table, self._run) for day, r in audit.results.items()}
         if audit.failing:
-            blocked, again = blame(unit, request, state, table.input.sizes(), audit.faulty)
+            blocked, again = blame(unit, table.input.sizes(), audit.faulty)
             results = [self._block(day, blocked, unit, audit) for day in sorted(blocked)]
             table.show_rejected(merged, audit, blocked)
             record_results(self._run.lakehouse, self._run.id, results)

@@ -41,7 +41,7 @@ class Table:
             new = {d.load_date for d in intake.live_on(unit.taking) if d.rows}
             again = []
             if new & (bad_rows | bad_together):
-                more, again = blame(unit, request, state, sizes, new & bad_rows)
+                more, again = blame(unit, sizes, new & bad_rows)
                 blocked |= more
             else:
                 kept = {day: each for day, each in self.published.items() if day not in unit.dates}
