@@ -71,6 +71,15 @@ class Rule:
         return f"{self.condition} where {self.where}" if self.where else str(self.condition)
 
     @property
+    def sql(self) -> list[str]:
+        """The SQL text in its condition and its `where`."""
+        fields = ("sql", "measure", "other_measure")
+        found = (
+            getattr(each, name, "") for each in (self.condition, self.where) for name in fields
+        )
+        return list(filter(None, found))
+
+    @property
     def measure(self) -> str | None:
         """What a `steady` rule measures. Its margin may be tuned without losing the history."""
         if not isinstance(self.condition, Steady):

@@ -46,7 +46,7 @@ def maintain_table(stored: StoredTable, keep_days: int | None) -> Maintained:
 
 
 def _settle_retention(delta: DeltaTable, keep_days: int | None) -> Retention:
-    """Stores a new number in the table, so that the weekly upkeep does not undo it."""
+    """Stores a new number in the table, so that the weekly run does not undo it."""
     stored = Retention.of(delta)
     wanted = stored.keeping(stored.files if keep_days is None else keep_days)
     lasting = wanted.to_remember()

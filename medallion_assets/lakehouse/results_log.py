@@ -40,27 +40,27 @@ SCHEMA = pa.schema(
 def record_results(
     lakehouse: Store,
     run_id: str,
-    reports: Iterable[LoadResult],
+    loads: Iterable[LoadResult],
     *,
     once: tuple[str, int] | None = None,
 ) -> None:
     now, rows = datetime.now(UTC), []
     private = defaultdict(list)
-    for report in reports:
-        for result in report.results:
-            row = _row(report, result) | {"run_id": run_id, "evaluated_at": now}
+    for load in loads:
+        for result in load.results:
+            row = _row(load, result) | {"run_id": run_id, "evaluated_at": now}
             if result.private and row["measured"] is not None:
-                private[report.asset].append(row)
+                private[load.asset].append(row)
             rows.append(row | {"measured": None} if result.private else row)
     for asset, own in private.items():
         append_to_log(lakehouse, _private_log(asset), pa.Table.from_pylist(own, SCHEMA))
     append_to_log(lakehouse, RESULTS, pa.Table.from_pylist(rows, SCHEMA), once=once)
 
 
-def _row(report: LoadResult, result: CheckResult) -> dict[str, object]:
+def _row(load: LoadResult, result: CheckResult) -> dict[str, object]:
     return {
-        "table": report.asset,
-        LOAD_DATE: report.load_date,
+        "table": load.asset,
+        LOAD_DATE: load.load_date,
         "rule": result.check.name,
         "condition": result.check.condition,
         "action": result.check.action,
@@ -70,9 +70,9 @@ def _row(report: LoadResult, result: CheckResult) -> dict[str, object]:
         "dropped": result.dropped,
         "outcome": result.outcome,
         "samples": json.dumps(result.samples, ensure_ascii=False),
-        "measured": None if report.error else result.measured,
+        "measured": None if load.error else result.measured,
         "measure": result.measure,
-        "sensitivity": report.sensitivity,
+        "sensitivity": load.sensitivity,
     }
 
 

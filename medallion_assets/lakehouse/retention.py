@@ -32,7 +32,7 @@ class Retention:
         return Retention(days, max(days, self.log if self.log > self.files else _USUAL_DAYS[_LOG]))
 
     def to_remember(self) -> "Retention":
-        """Less than the usual week holds for one upkeep only."""
+        """Less than the usual week holds for one run only."""
         return Retention(max(self.files, _USUAL_DAYS[_FILES]), self.log)
 
     @property

@@ -51,7 +51,7 @@ def load(
         if any(each.used_consent and not each.error for each in outcome.results):
             run = run.after_loss_in(table)
         on_progress(len(results.keys() & dates))
-    if table.upstream and not any(each.held_back_by for each in results.values()):
+    if table.upstream and all(each.results or not each.error for each in results.values()):
         mark_logic(table, run)
     return sorted(results.values(), key=lambda each: (each.load_date not in dates, each.load_date))
 

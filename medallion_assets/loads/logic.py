@@ -24,7 +24,7 @@ from medallion_assets.quality.predicates import to_column
 from medallion_assets.quality.transform import fetches_rows, reads_origin, transform
 
 
-def plan_version(table: Silver | Gold, run: Run, sources: PinnedTables | None = None) -> str:
+def plan_version(table: Silver | Gold, run: Run, pinned: PinnedTables | None = None) -> str:
     """Covers the plans of the table's functions, and the code of their UDFs. It writes nothing.
 
     What cannot be fingerprinted, or fails, gives a version that never comes again. A silver table
@@ -37,10 +37,10 @@ def plan_version(table: Silver | Gold, run: Run, sources: PinnedTables | None = 
         with redirect_stdout(io.StringIO()), quietly(table, run):
             if isinstance(table, Silver):
                 return _silver_version(table, run)
-            sources = sources or PinnedTables(run)
+            pinned = pinned or PinnedTables(run)
             if table.per_load:
-                return per_load_version(table, trial_on_stored(table, sources), run)
-            inputs = [sources.read(each) for each in table.inputs]
+                return per_load_version(table, trial_on_stored(table, pinned), run)
+            inputs = [pinned.read(each) for each in table.inputs]
             return whole_version(table, marked_result(table, inputs), run)
     except (Exception, SystemExit):  # the load reports it
         return _never_again()
@@ -62,11 +62,11 @@ def _reads_origin(table: Silver, run: Run) -> bool | None:
     return None
 
 
-def trial_on_stored(table: Gold, sources: PinnedTables) -> Trial:
+def trial_on_stored(table: Gold, pinned: PinnedTables) -> Trial:
     """On the earliest date, so that a new one changes nothing that the trial sees."""
     first, *others = table.inputs
-    earliest = sorted(sources.snapshot(first).rows)[:1]
-    return Trial(table, [sources.read(first, earliest), *map(sources.read, others)])
+    earliest = sorted(pinned.stored(first).rows)[:1]
+    return Trial(table, [pinned.read(first, earliest), *map(pinned.read, others)])
 
 
 def whole_version(table: Gold, result: DataFrame, run: Run) -> str:
@@ -92,7 +92,7 @@ def _version(
     if not all(each.complete for each in requests):
         return _never_again()
     reads_clock = any(each.reads_clock for each in requests) or any(
-        sql_reads_clock(rule.text) for rule in table.rules
+        sql_reads_clock(text) for rule in table.rules for text in rule.sql
     )
     daily = reads_clock and isinstance(table, Gold)
     days = (datetime.now(UTC).date(), run.project.today()) if daily else ()

@@ -17,18 +17,18 @@ class PinnedTables:
         self._run = run
         self._opened: dict[Table, StoredTable] = {}
 
-    def snapshot(self, table: Table) -> StoredTable:
+    def stored(self, table: Table) -> StoredTable:
         if table not in self._opened:
             self._opened[table] = self._run.lakehouse.open(table.asset)
         return self._opened[table]
 
     def read(self, table: Silver | Gold, load_dates: Collection[date] | None = None) -> DataFrame:
         """A table that has never been loaded has its declared columns and no rows."""
-        stored = self.snapshot(table)
+        stored = self.stored(table)
         return stored.read(load_dates) if stored.exists else no_rows(table, self._run)
 
     def parents(self, table: RuledTable) -> dict[str, DataFrame]:
         return parents_of(table.rules, self.read)
 
     def revisions(self, tables: Collection[Table]) -> dict[str, int]:
-        return {table.asset: self.snapshot(table).revision for table in tables}
+        return {table.asset: self.stored(table).revision for table in tables}

@@ -27,20 +27,20 @@ def try_condition(
     """One result for each load date, of that one rule."""
     if not condition.strip():
         raise MedallionError('The condition is empty. Give Spark SQL text, such as "amount > 0".')
-    sources = PinnedTables(run)
-    stored = sources.snapshot(table)
+    pinned = PinnedTables(run)
+    stored = pinned.stored(table)
     if not stored.rows:
         raise MedallionError(f"{table.asset} has no rows to try a rule on. Load it first.")
     rule = expect("trial", condition, where=where)
     validate([table], run)
     visibility = Grading.of(run).stored(table)
     named = [field for field in stored.schema if visibility.may_name(field.name)]
-    # On no rows, the engine's own words about a slip in the condition can be shown.
-    check_rule(rule, run.lakehouse.empty(StructType(named)), sources.read, key=())
+    # On no rows, the engine's own words about a mistake in the condition can be shown.
+    check_rule(rule, run.lakehouse.empty(StructType(named)), pinned.read, key=())
     with run.lakehouse.explained(), discreetly(table, run):
-        judged = judge_frame(stored.read(), [rule], sources.read, visibility)
+        judged = judge_frame(stored.read(), [rule], pinned.read, visibility)
         audit = audit_rules(
-            table.asset, judged, [rule], dates=stored.rows, whole=judged, read=sources.read
+            table.asset, judged, [rule], dates=stored.rows, whole=judged, read=pinned.read
         )
         loads = list(audit.results.values())
         suspects = rule_columns([rule], table, stored.schema.names, run)

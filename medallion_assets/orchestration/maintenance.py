@@ -28,8 +28,8 @@ def _maintain(context: dg.OpExecutionContext, config: MaintainConfig) -> None:
     runtime: Runtime = getattr(context.resources, RESOURCE)
     with plain_failures():
         done = maintain(runtime.run_of(context.run), config.keep_days)
-        for upkeep in done:
-            context.log.info(str(upkeep))
+        for each in done:
+            context.log.info(str(each))
         require_no_errors(done)
 
 

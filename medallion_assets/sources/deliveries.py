@@ -248,7 +248,7 @@ class Feed:
                     )
 
     def require_declared_columns(self) -> None:
-        """A column that no file has ever had is a slip in the declaration, not in a file."""
+        """A column that no file has ever had is a mistake in the declaration, not in a file."""
         filled = [delivery for delivery in self.ledger.deliveries if delivery.rows]
         if filled and all(map(self.problem, filled)):
             problem = self.problem(filled[-1])

@@ -34,7 +34,7 @@ class Function:
     """A gold table's function over other tables, as the input of its load."""
 
     def __init__(self, stored: StoredGold, stage: Stage, run: Run) -> None:
-        self._stored, self._table, self._sources = stored, stored.table, stored.sources
+        self._stored, self._table, self._pinned = stored, stored.table, stored.pinned
         self._stage, self._run = stage, run
 
     def sizes(self) -> None:
@@ -55,9 +55,7 @@ class Function:
     def read(self, unit: Unit) -> Answer:
         stored = self._stored
         if not self._table.per_load:
-            filled = (
-                day for each in self._table.inputs for day in self._sources.snapshot(each).rows
-            )
+            filled = (day for each in self._table.inputs for day in self._pinned.stored(each).rows)
             newest = max(filled, default=self._run.project.start)
             return Answer(stored.all_dates(), stamped(self._whole, newest))
         answer = self._per_load(unit.dates)
@@ -71,10 +69,10 @@ class Function:
 
     @cached_property
     def _trial(self) -> Trial:
-        return trial_on_stored(self._table, self._sources)
+        return trial_on_stored(self._table, self._pinned)
 
     def _of(self, dates: list[date] | None) -> DataFrame:
-        (first, *others), read = self._table.inputs, self._sources.read
+        (first, *others), read = self._table.inputs, self._pinned.read
         return marked_result(self._table, [read(first, dates), *map(read, others)])
 
     def _per_load(self, dates: Set[date]) -> Answer:

@@ -46,7 +46,7 @@ class CompiledGold(CompiledTable[Answer]):
 
     def judge(self, rows: Answer) -> Judged:
         parents, visibility = (
-            self._stored.sources.parents(self.table),
+            self._stored.pinned.parents(self.table),
             visibility_of(self.table, self.run),
         )
         judged = self._stage.write(
@@ -73,7 +73,7 @@ class CompiledGold(CompiledTable[Answer]):
         )
         audit.of_rows([Check.of(rule) for rule in table.rules if rule.on_rows])
         if not audit.failing:  # or the other rules would miss the rows at fault, and mean nothing
-            whole, read = merged.table.result(), self._stored.sources.read
+            whole, read = merged.table.result(), self._stored.pinned.read
             audit.of_table(whole, table.rules, read, asked, self._series(unit, merged))
         if not table.per_load:
             audit.answer_for(unit.taking)
@@ -101,7 +101,7 @@ class CompiledGold(CompiledTable[Answer]):
                 day=unit.lead, judged=dates, rows=kept, measurable=filled, history=history
             )
         # Whichever date is run, the answer is the current one, and all of it is the load.
-        inputs = [day for each in self.table.inputs for day in stored.sources.snapshot(each).rows]
+        inputs = [day for each in self.table.inputs for day in stored.pinned.stored(each).rows]
         day = max([unit.lead, *inputs])
         rows = kept.withColumn(names.LOAD_DATE, F.lit(day))
         measurable = [day] if inputs or stored.gold.rows else []
@@ -110,18 +110,18 @@ class CompiledGold(CompiledTable[Answer]):
 
 def _pinned_inputs(table: Gold, run: Run) -> PinnedTables:
     """Opens each input between two of its loads. No table above may be blocked."""
-    sources = PinnedTables(run)
+    pinned = PinnedTables(run)
     for upstream in with_upstream(table.upstream):
         if isinstance(upstream, Bronze):
             continue
         with run.lakehouse.lock(upstream.asset):  # a load under way has a block too
             blocks = Blocks(run.lakehouse, upstream.asset).read()
             if upstream in table.upstream:
-                sources.snapshot(upstream)
+                pinned.stored(upstream)
         if blocks:
             day, block = min(blocks.items(), key=lambda each: bool(each[1].behind))
             if block.runs_elsewhere(run.lakehouse):
                 raise ConflictError(f"{upstream.asset} is being loaded on {block.writer}.")
             cause = block.under(sensitivity_version(upstream, run)).cause
             raise HeldBackError(upstream.asset, day, cause)
-    return sources
+    return pinned

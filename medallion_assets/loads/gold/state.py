@@ -15,14 +15,14 @@ from medallion_assets.loads.state import GoldState
 
 
 class StoredGold:
-    def __init__(self, table: Gold, run: Run, sources: PinnedTables) -> None:
+    def __init__(self, table: Gold, run: Run, pinned: PinnedTables) -> None:
         self.table = table
-        self.sources = sources
+        self.pinned = pinned
         self._run = run
         self.gold = run.lakehouse.open(table.asset, rebuilding=run.full_refresh)
         self.blocks = Blocks(run.lakehouse, table.asset, rebuilding=run.full_refresh)
         self.state = GoldState.model_validate(self.gold.state)
-        self.first_input = sources.snapshot(table.inputs[0])
+        self.first_input = pinned.stored(table.inputs[0])
         self.quarantine = self._open_quarantine(run)
 
     def _open_quarantine(self, run: Run) -> StoredTable | None:
@@ -48,7 +48,7 @@ class StoredGold:
 
     def logic_changed(self) -> bool:
         """Whether its functions now ask something else of the engine, which this may start."""
-        return self.state.logic != plan_version(self.table, self._run, self.sources)
+        return self.state.logic != plan_version(self.table, self._run, self.pinned)
 
     def current_state(self, logic: str) -> GoldState:
         table = self.table
@@ -59,7 +59,7 @@ class StoredGold:
             if isinstance(rule.condition, References) and not isinstance(rule.condition.parent, str)
         ]
         compared = (each for each in table.consulted if each is not table.inputs[0])
-        others = map(self.sources.snapshot, (*table.inputs[1:], *parents, *compared))
+        others = map(self.pinned.stored, (*table.inputs[1:], *parents, *compared))
         quarantine = self.quarantine if table.quarantine else None
         return GoldState(
             version=declared_version(table),

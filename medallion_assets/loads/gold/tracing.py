@@ -15,16 +15,16 @@ from medallion_assets.engine.expressions import is_true
 from medallion_assets.loads.gold.state import StoredGold
 
 
-def trace_fault(stored: StoredGold, report: LoadResult) -> tuple[str, str] | None:
+def trace_fault(stored: StoredGold, load: LoadResult) -> tuple[str, str] | None:
     """An input, and a condition that some of its rows break. Columns are matched by name."""
-    result = report.failures[0]
+    result = load.failures[0]
     rule = next(each for each in stored.table.rules if each.name == result.check.name)
     for table in stored.table.inputs:
-        rows = stored.sources.read(table)
+        rows = stored.pinned.read(table)
         dated = stored.table.per_load and table is stored.table.inputs[0] and rule.on_rows
         for condition in _conditions(rule, result.samples, rows):
             if dated:
-                condition = f"{names.LOAD_DATE} <> '{report.load_date}' OR ({condition})"
+                condition = f"{names.LOAD_DATE} <> '{load.load_date}' OR ({condition})"
             with suppress(*ENGINE_ERRORS):  # it may name a column that only gold has
                 if not rows.where(~is_true(F.expr(condition))).isEmpty():
                     return table.asset, condition

@@ -69,8 +69,8 @@ def with_shown_text(
 
 def _unwarned(table: Silver | Gold, name: str, alias: str, run: Run) -> DataFrame:
     """The texts of a column that have come from silver to here with no warning on the way."""
-    sources, grading = PinnedTables(run), Grading.of(run)
-    stored, text = sources.snapshot(table), col(name).cast("string").alias(alias)
+    pinned, grading = PinnedTables(run), Grading.of(run)
+    stored, text = pinned.stored(table), col(name).cast("string").alias(alias)
     if not stored.exists or not grading.witnesses(table, name):
         return run.lakehouse.empty(StructType().add(alias, "string"))
     if isinstance(table, Silver):
@@ -79,5 +79,5 @@ def _unwarned(table: Silver | Gold, name: str, alias: str, run: Run) -> DataFram
     above = union(_unwarned(*place, alias, run) for place in places)
     if not (warnings := [rule for rule in table.rules if rule.on_rows and not rule.rejects]):
         return above
-    judged = judge(stored.read(), warnings, sources.parents(table))
+    judged = judge(stored.read(), warnings, pinned.parents(table))
     return judged.where(F.size(names.RULES) == 0).select(text).join(above, alias, "left_semi")

@@ -58,7 +58,7 @@ def audit_silver(stored: StoredSilver, intake: Intake, unit: Unit, merged: Merge
         audit.update(day, counts=counts)
         audit.add(day, *(r for r in built_in if any(r.check.name == c.name for c in declared)))
     asked, series = unit.asked or [unit.lead], _series(stored, intake, unit, merged)
-    audit.of_table(merged.table.result(), table.rules, stored.sources.read, asked, series)
+    audit.of_table(merged.table.result(), table.rules, stored.pinned.read, asked, series)
     if not audit.faulty:  # or the rows that a mended load would keep are not known yet
         audit_losses(stored, intake, unit, merged, audit)
     shifts = {

@@ -52,7 +52,7 @@ def judge_arrivals(stored: StoredSilver, arrived: Arrivals, stage: Stage) -> Jud
         if due and self_references(table):
             # They are judged twice, and planning the typing twice over can take gigabytes.
             typed = stage.write(typed, on=days).frame
-        judged = judge_rows(typed, table, stored.sources.parents(table), datetime.now(UTC), as_made)
+        judged = judge_rows(typed, table, stored.pinned.parents(table), datetime.now(UTC), as_made)
         rows = stage.write(judged, on=days)
         if as_stored(rows.frame, table).schema.toNullable() != schema_of(table, stored.run):
             raise LoadError("transform= must give the same columns whatever the rows are.")

@@ -34,7 +34,7 @@ def turned_dates(stored: StoredSilver) -> set[date]:
     if all(_has_only_gained(rule, stored) for rule in rules):
         orphan = any_of(F.array_contains(names.WARNINGS, rule.name) for rule in rules)
         before = before.where(orphan | renamed)
-    tested, tests = rule_tests(before, rules, stored.sources.parents(stored.table))
+    tested, tests = rule_tests(before, rules, stored.pinned.parents(stored.table))
     turned = renamed | any_of(t.broken != F.array_contains(names.WARNINGS, t.name) for t in tests)
     dates = tested.where(turned).select(names.LOAD_DATE).distinct()
     return {row[names.LOAD_DATE] for row in records(dates)}

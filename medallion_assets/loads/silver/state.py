@@ -41,12 +41,12 @@ class StoredSilver:
     def __init__(self, table: Silver, run: Run) -> None:
         self.table = table
         self.run = run
-        self.sources = PinnedTables(run)
+        self.pinned = PinnedTables(run)
         self.silver, self.quarantine, self.reserve = (
             run.lakehouse.open(asset, rebuilding=run.full_refresh)
             for asset in (table.asset, table.quarantine, reserve_of(table))
         )
-        self.bronze = self.sources.snapshot(table.source)
+        self.bronze = self.pinned.stored(table.source)
         self.ledger = Ledger.of(self.bronze)
         if "stream" in self.silver.state:
             raise LoadError(f"{table.asset} is written by ma.write_stream. Rename one of the two.")
@@ -125,11 +125,11 @@ class StoredSilver:
 
     @cached_property
     def parents(self) -> dict[str, int]:
-        return self.sources.revisions(self.table.consulted)
+        return self.pinned.revisions(self.table.consulted)
 
     @property
     def parent_epochs(self) -> dict[str, str]:
-        states = {each.asset: self.sources.snapshot(each).state for each in self.table.consulted}
+        states = {each.asset: self.pinned.stored(each).state for each in self.table.consulted}
         return {asset: state["epoch"] for asset, state in states.items() if "epoch" in state}
 
     @property
