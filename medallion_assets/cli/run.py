@@ -1,8 +1,8 @@
 """`medallion run`."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
+from contextlib import AbstractContextManager
 from datetime import date
 from functools import partial
 
@@ -16,7 +16,7 @@ from medallion_assets.cli.summary import has_warnings, show_summary
 from medallion_assets.cli.workspace import Workspace, dagster_home
 from medallion_assets.declarations.project import Project
 from medallion_assets.declarations.tables import Table
-from medallion_assets.declarations.wording import counted, dates
+from medallion_assets.declarations.wording import dates
 from medallion_assets.errors import MedallionError
 from medallion_assets.loads.run import Run
 from medallion_assets.operations.waiting import Waiting, find_waiting
@@ -65,15 +65,12 @@ class Warnings(Progress):
 
 
 class TerminalProgress(Warnings):
-    @contextmanager
-    def loading(self, table: Table, days: Collection[date]) -> Iterator[Callable[[int], None]]:
+    def loading(self, table: Table) -> AbstractContextManager[object]:
         self._started = time.monotonic()
-        with console().status(Text(table.asset)) as spinner:
+        return console().status(Text(table.asset))
 
-            def show(done: int) -> None:
-                spinner.update(Text(f"{table.asset}: {done:,} of {counted(len(days), 'date')}"))
-
-            yield show
+    def say(self, text: str) -> None:
+        say(text)
 
     def loaded(self, table: Table, days: Collection[date], failed: Collection[date]) -> None:
         took = f"{time.monotonic() - self._started:.1f} s"

@@ -33,8 +33,8 @@ def load(
     """Returns a result for each of `dates`, oldest first, then for others that the load changed.
 
     A date that cannot be published has the cause in its `error`, and holds up no other that could
-    go without it. Only a mistake in a declaration is raised. `on_progress` hears how many of the
-    dates are done.
+    go without it. Only a mistake in a declaration is raised. Between units, `on_progress` hears how
+    many of the dates are done.
     """
     run.grading.clear()  # an earlier load may have changed what the tables hold
     validate([table], run)
@@ -50,7 +50,8 @@ def load(
         results |= {each.load_date: each for each in outcome.results}
         if any(each.used_consent and not each.error for each in outcome.results):
             run = run.after_loss_in(table)
-        on_progress(len(results.keys() & dates))
+        if requests and outcome.results:
+            on_progress(len(results.keys() & dates))
     if table.upstream and all(each.results or not each.error for each in results.values()):
         mark_logic(table, run)
     return sorted(results.values(), key=lambda each: (each.load_date not in dates, each.load_date))

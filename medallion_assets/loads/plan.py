@@ -30,10 +30,22 @@ _CAN_BE_LEFT_OUT = {Reason.RECHECK, Reason.RETRY, Reason.ASKED}
 
 @dataclass(frozen=True)
 class Request:
-    """Dates to load, oldest first, and those that this load has blocked already."""
+    """
+    Attributes:
+        dates: Those to load, oldest first.
+        left_out: Those that this load has blocked already.
+        later: Those that have a request of their own still to come.
+    """
 
     dates: Sequence[date]
     left_out: Set[date] = frozenset()
+    later: Set[date] = frozenset()
+
+    def in_parts(self, parts: Sequence[Sequence[date]]) -> list["Request"]:
+        return [
+            Request(part, self.left_out, {*self.later}.union(*parts[at + 1 :]))
+            for at, part in enumerate(parts)
+        ]
 
 
 @dataclass(frozen=True)
@@ -117,7 +129,7 @@ def cut(
             parts.append([])
             rows = sizes.get(day, 0)
         parts[-1].append(day)
-    return [Request(part, request.left_out) for part in parts]
+    return request.in_parts(parts)
 
 
 def plan(state: State, source: Input[object], request: Request) -> Unit:
@@ -148,8 +160,9 @@ def blame(unit: Unit, sizes: Mapping[date, int] | None, faulty: Set[date]) -> Bl
     request, state = unit.request, unit.state
 
     def without(dates: Set[date]) -> Blame:
-        rest = Request([day for day in request.dates if day not in dates], request.left_out | dates)
-        return Blame(dates, [rest] if rest.dates or state.goes_on else [])
+        rest = [day for day in request.dates if day not in dates]
+        again = Request(rest, request.left_out | dates, request.later)
+        return Blame(dates, [again] if rest or state.goes_on else [])
 
     def having(*reasons: Reason) -> set[date]:
         return {day for day, reason in unit.reasons.items() if reason in reasons}
@@ -173,8 +186,7 @@ def halve(request: Request, sizes: Mapping[date, int] | None) -> list[Request]:
         return []
     middle = filled[len(filled) // 2]
     first = [day for day in request.dates if day < middle] if filled[1:] else filled
-    second = [day for day in request.dates if day not in first]
-    return [Request(first, request.left_out), Request(second, request.left_out)]
+    return request.in_parts([first, [day for day in request.dates if day not in first]])
 
 
 def differing(one: Mapping[date, object], other: Mapping[date, object]) -> set[date]:

@@ -94,9 +94,7 @@ def _load(table: Table, dates: list[date], context: dg.OpExecutionContext) -> It
     # A mistake in any table below should stop the run before this one is written.
     below = [each for each in run.project.below([table]) if asset_key(each.asset) in selected]
     validate([table, *below], run)
-    loads = attempt_load(
-        table, dates, run, lambda done: context.log.info(f"{done} of {len(dates)} dates are done.")
-    )
+    loads = attempt_load(table, dates, run, context.log.info)
     own, others = loads[: len(dates)], loads[len(dates) :]
     log_loads(table, others, context, run)
     published = [each.load_date for each in own if not each.error]

@@ -1,8 +1,8 @@
 """Loads any number of dates inside one Dagster run, a table at a time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Set
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Mapping, Set
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Self
@@ -70,10 +70,10 @@ class Done:
 class Progress:
     """Hears of a loader's work as it goes. All of it is in the run's log too."""
 
-    @contextmanager
-    def loading(self, table: Table, days: Collection[date]) -> Iterator[Callable[[int], None]]:
-        """Yields a function that is told how many of the dates are done."""
-        yield lambda done: None
+    def loading(self, table: Table) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def say(self, text: str) -> None: ...
 
     def loaded(self, table: Table, days: Collection[date], failed: Collection[date]) -> None: ...
 
@@ -157,8 +157,8 @@ class Loader:
         self._touched.add(table)
         context.log.info(f"Loading {table.asset} on {wording.dates(dates)}.")
         internals.announce_attempt(context, asset_key(table.asset), str(max(dates)))
-        with self._progress.loading(table, dates) as on_progress:
-            results = attempt_load(table, dates, run, on_progress)
+        with self._progress.loading(table):
+            results = attempt_load(table, dates, run, self._say)
             log_loads(table, results, context, run)
             failed = {each.load_date for each in results if each.error} & dates
             if isinstance(table, Bronze):
@@ -195,6 +195,10 @@ class Loader:
         )
         self.done.users_errors[day].extend(errors_of(result))
         return result.success
+
+    def _say(self, text: str) -> None:
+        self._context.log.info(text)
+        self._progress.say(text)
 
     def _warn(self, text: str) -> None:
         if text not in self._warned:

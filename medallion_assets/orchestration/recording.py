@@ -20,8 +20,11 @@ from medallion_assets.orchestration.runtime import asset_key
 
 
 def attempt_load(
-    table: Table, dates: Collection[date], run: Run, on_progress: Callable[[int], None]
+    table: Table, dates: Collection[date], run: Run, say: Callable[[str], None]
 ) -> list[LoadResult]:
+    def on_progress(done: int) -> None:
+        say(f"{table.asset}: {done:,} of {len(dates):,} dates are done.")
+
     try:
         require_inputs_loaded(table, max(dates), run)
         return load(table, dates, run, on_progress)

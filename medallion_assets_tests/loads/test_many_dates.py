@@ -50,7 +50,7 @@ def test_many_rows_are_loaded_in_parts(lake, monkeypatch):
     table, heard = items(key="id"), []
     load(table.source, DAYS, lake.run_of(table))
     load(table, DAYS, lake.run_of(table), heard.append)
-    assert heard == [2, 4, 5]
+    assert heard == [2, 4]
     assert lake.rows("silver/items", "id") == [0, 1, 2, 3, 4, 9]
 
 
@@ -70,6 +70,16 @@ def test_a_bad_date_is_blocked_alone(lake, options):
     assert failed(load_all(lake, table)) == [DAYS[3]]
     assert lake.rows("silver/items", "id") == [1, 2, 3, 5]
     assert [problem.load_date for problem in problems(lake, table)] == [DAYS[3]]
+
+
+def test_a_date_that_still_raises_holds_up_none_that_were_blocked_with_it(lake):
+    def dividing(by):
+        return items(transform=lambda rows: rows.withColumn("x", F.expr(f"1 div ({by})")))
+
+    deliver(lake, ["1,1"], ["2,1"], ["3,500"])
+    assert failed(load_all(lake, dividing("amount * 0"), DAYS[:3])) == DAYS[:3]
+    assert failed(load_all(lake, dividing("amount - 500"), DAYS[:3])) == [DAYS[2]]
+    assert lake.rows("silver/items", "id") == [1, 2]
 
 
 def test_dates_that_reconcile_only_together_are_one_problem_and_mend_together(lake):

@@ -45,13 +45,10 @@ class CompiledGold(CompiledTable[Answer]):
         return State(self._stored.state.first_input, due, all_or_nothing=True)
 
     def judge(self, rows: Answer) -> Judged:
-        parents, visibility = (
-            self._stored.pinned.parents(self.table),
-            visibility_of(self.table, self.run),
-        )
-        judged = self._stage.write(
-            judge(rows.rows, self.table.rules, parents, visibility=visibility)
-        )
+        parents = self._stored.pinned.parents(self.table)
+        visibility = visibility_of(self.table, self.run)
+        verdicts = judge(rows.rows, self.table.rules, parents, visibility=visibility)
+        judged = self._stage.write(verdicts)
         if self.table.per_load and judged.rows.keys() - rows.dates:
             raise LoadError(
                 "the function moved rows to another load date, or gave rows with none. Under "
@@ -67,10 +64,9 @@ class CompiledGold(CompiledTable[Answer]):
         return Merged(judged, publish.Change.replacing(self._stored.gold, kept, judged.dates))
 
     def audit(self, unit: Unit, merged: Merged) -> Audit:
-        table, asked = self.table, sorted(unit.taking) if self.table.per_load else [unit.lead]
-        audit = Audit(
-            table.asset, merged.judged.rows.frame, merged.judged.dates if table.per_load else asked
-        )
+        table, judged = self.table, merged.judged
+        asked = sorted(unit.taking) if table.per_load else [unit.lead]
+        audit = Audit(table.asset, judged.rows.frame, judged.dates if table.per_load else asked)
         audit.of_rows([Check.of(rule) for rule in table.rules if rule.on_rows])
         if not audit.failing:  # or the other rules would miss the rows at fault, and mean nothing
             whole, read = merged.table.result(), self._stored.pinned.read
@@ -89,7 +85,7 @@ class CompiledGold(CompiledTable[Answer]):
         return {"inputs": self._stored.inputs_version()}
 
     def explain(self, unit: Unit, audit: Audit, day: date, block: Block) -> dict[str, Any]:
-        leads = day in audit.faulty or (day == unit.lead and not audit.faulty)
+        leads = day in (audit.faulty or block.together[-1:])
         return {"trace": trace_fault(self._stored, audit.results[day])} if leads else {}
 
     def _series(self, unit: Unit, merged: Merged) -> Series:

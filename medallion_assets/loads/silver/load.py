@@ -128,7 +128,7 @@ class CompiledSilver(CompiledTable[Arrivals]):
         stored, blocked = self._stored, self.blocked
         mended = {
             day
-            for day in blocked.keys() - request.dates
+            for day in blocked.keys() - request.dates - request.later
             if self.versions(day, {day, *request.dates})
             != {"inputs": blocked[day].inputs, "plan": blocked[day].plan}
         }
