@@ -72,14 +72,14 @@ def _load_next(table: Table, request: Request, run: Run) -> Outcome:
             record_consent(table, run)
             return Outcome(*load_bronze(table, request, stage, run))
         compiled = _compile(table, stage, run)
-        first, *later = cut(request, compiled.input.sizes(), compiled.input.breaks(request.dates))
+        first, *later = cut(request, compiled.input.sizes())
         outcome = _load_unit(compiled, first)
         return replace(outcome, again=[*outcome.again, *later])
 
 
 def _load_unit(table: CompiledTable[Any], request: Request) -> Outcome:
     with Attempt(table, request) as attempt:  # an error or a kill in here leaves a block
-        unit = plan(table.state(request), table.input, request)
+        attempt.unit = unit = plan(table.state(request), table.input, request)
         if unit.dates:
             judged = table.judge(table.input.read(unit))
             merged = table.merge(unit, judged)

@@ -1,6 +1,6 @@
 """Which load dates commit together, and which to block when they fail. It reads no table."""
 
-from collections.abc import Container, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import date
 from enum import Enum, auto
@@ -14,7 +14,8 @@ MOST_DATES = 100  # the engine keeps a file open for each
 class Reason(Enum):
     """Why a date is loaded. Of several, the last that is listed here counts."""
 
-    RECHECK = auto()  # a parent has changed, or a replay asks for today's rules
+    RECHECK = auto()  # a change in a parent turns the verdict of a row
+    REPLAY = auto()  # a replay asks for today's rules
     REPAIR = auto()  # a crash left it torn, or the table has another shape now
     RETRY = auto()  # it was blocked or passed over, and has no load of its own to wait for
     ASKED = auto()  # the run names it
@@ -25,7 +26,7 @@ class Reason(Enum):
 # The others keep what they were made from, whatever has arrived since.
 _TAKE_NEW_INPUT = {Reason.RETRY, Reason.ASKED, Reason.RESTORE}
 # Without the others, nothing may be published.
-_CAN_BE_LEFT_OUT = {Reason.RECHECK, Reason.RETRY, Reason.ASKED}
+_CAN_BE_LEFT_OUT = {Reason.RECHECK, Reason.REPLAY, Reason.RETRY, Reason.ASKED}
 
 
 @dataclass(frozen=True)
@@ -34,18 +35,16 @@ class Request:
     Attributes:
         dates: Those to load, oldest first.
         left_out: Those that this load has blocked already.
-        later: Those that have a request of their own still to come.
+        others: Those that have a request of their own in this load.
     """
 
     dates: Sequence[date]
     left_out: Set[date] = frozenset()
-    later: Set[date] = frozenset()
+    others: Set[date] = frozenset()
 
     def in_parts(self, parts: Sequence[Sequence[date]]) -> list["Request"]:
-        return [
-            Request(part, self.left_out, {*self.later}.union(*parts[at + 1 :]))
-            for at, part in enumerate(parts)
-        ]
+        every = {*self.others}.union(*parts)
+        return [Request(part, self.left_out, every.difference(part)) for part in parts]
 
 
 @dataclass(frozen=True)
@@ -80,10 +79,16 @@ class Offer:
 
 @dataclass(frozen=True)
 class Unit:
-    """Dates that commit together, each with its reason. Those `taking` take new input."""
+    """Dates that commit together, each with its reason.
+
+    Attributes:
+        taking: Those that take new input.
+        changed: Those whose input is then not what it was.
+    """
 
     reasons: Mapping[date, Reason]
     taking: Set[date]
+    changed: Set[date]
     request: Request
     state: State
 
@@ -101,34 +106,43 @@ class Unit:
         return max(self.asked or self.dates)
 
 
+@dataclass(frozen=True)
+class Sizes:
+    """
+    Attributes:
+        rows: Of each date that has any input.
+        apart: Each such date has to be held against the table as the earlier ones leave it.
+    """
+
+    rows: Mapping[date, int]
+    apart: bool = False
+
+
 class Input(Protocol[Rows]):
     """What a table is made from: the files of a bronze table, or other tables."""
 
-    def sizes(self) -> Mapping[date, int] | None:
-        """The rows of each date. None if they have to be judged all at once."""
-
-    def breaks(self, dates: Sequence[date]) -> Container[date]:
-        """Those of `dates` that have to be held against the table as the earlier ones leave it."""
+    def sizes(self) -> Sizes | None:
+        """None if the dates have to be judged all at once."""
 
     def offer(self, taking: Set[date]) -> Offer: ...
 
     def read(self, unit: Unit) -> Rows: ...
 
 
-def cut(
-    request: Request, sizes: Mapping[date, int] | None, breaks: Container[date] = ()
-) -> list[Request]:
+def cut(request: Request, sizes: Sizes | None) -> list[Request]:
     """Parts that are each small enough for one unit, so that memory does not follow their sum."""
-    if sizes is None or not request.dates:
+    if sizes is None:
         return [request]
-    parts: list[list[date]] = []
+    parts: list[list[date]] = [[]]
     rows = 0
     for day in request.dates:
-        rows += sizes.get(day, 0)
-        if not parts or day in breaks or rows > MOST_ROWS or len(parts[-1]) >= MOST_DATES:
-            parts.append([])
-            rows = sizes.get(day, 0)
+        more = sizes.rows.get(day, 0)
+        if len(parts[-1]) >= MOST_DATES or (
+            rows and more and (sizes.apart or rows + more > MOST_ROWS)
+        ):
+            parts, rows = [*parts, []], 0
         parts[-1].append(day)
+        rows += more
     return request.in_parts(parts)
 
 
@@ -142,10 +156,12 @@ def plan(state: State, source: Input[object], request: Request) -> Unit:
         if reason not in _CAN_BE_LEFT_OUT or day not in request.left_out
     }
     offer = source.offer({day for day, reason in reasons.items() if reason in _TAKE_NEW_INPUT})
-    affected = {*offer.taking, *differing(state.versions, offer.versions)}
+    changed = differing(state.versions, offer.versions)
+    affected = {*offer.taking, *changed}
     if any(day in state.versions or day in offer.versions for day in (*reasons, *affected)):
         affected |= offer.linked
-    return Unit(dict.fromkeys(affected, Reason.CHANGED) | reasons, offer.taking, request, state)
+    reasons = dict.fromkeys(affected, Reason.CHANGED) | reasons
+    return Unit(reasons, offer.taking, changed, request, state)
 
 
 class Blame(NamedTuple):
@@ -155,13 +171,16 @@ class Blame(NamedTuple):
     again: Sequence[Request] = ()
 
 
-def blame(unit: Unit, sizes: Mapping[date, int] | None, faulty: Set[date]) -> Blame:
-    """`faulty` dates fail by their own rows. With none, the table fails as a whole."""
+def blame(unit: Unit, sizes: Sizes | None, faulty: Set[date], *, raised: bool = False) -> Blame:
+    """`faulty` dates fail by their own rows.
+
+    With none, an error was `raised` or the table fails as a whole, and any date may be the cause.
+    """
     request, state = unit.request, unit.state
 
     def without(dates: Set[date]) -> Blame:
         rest = [day for day in request.dates if day not in dates]
-        again = Request(rest, request.left_out | dates, request.later)
+        again = Request(rest, request.left_out | dates, request.others)
         return Blame(dates, [again] if rest or state.goes_on else [])
 
     def having(*reasons: Reason) -> set[date]:
@@ -170,23 +189,26 @@ def blame(unit: Unit, sizes: Mapping[date, int] | None, faulty: Set[date]) -> Bl
     asked = set(unit.asked or [unit.lead])
     if state.all_or_nothing:
         return Blame(faulty | unit.taking)
-    if optional := faulty & having(Reason.RECHECK, Reason.RETRY):
+    if optional := faulty & having(Reason.RECHECK, Reason.REPLAY, Reason.RETRY):
         return without(optional)
     if faulty:
         return without(faulty) if faulty <= having(Reason.ASKED) else Blame(faulty | asked)
-    if retried := having(Reason.RETRY) - asked:
-        return Blame(asked | retried) if sizes is None else without(retried)
-    return Blame(set(), halves) if (halves := halve(request, sizes)) else Blame(asked)
+    # A rule on the whole table sees the rows of a replayed date, whether or not it is left out.
+    suspects = {*unit.asked, *having(Reason.RETRY, *([Reason.REPLAY] if raised else []))}
+    if halves := _halves(sorted(suspects), sizes):
+        return Blame(set(), request.in_parts(halves))
+    if suspects and (raised or suspects & unit.changed):
+        return without(suspects)
+    return Blame(suspects or asked)
 
 
-def halve(request: Request, sizes: Mapping[date, int] | None) -> list[Request]:
-    """Two parts to try, when it is not known which date is at fault. None if that tells nothing."""
-    filled = [day for day in request.dates if sizes and sizes.get(day)]
-    if not filled or len(request.dates) == 1:
+def _halves(dates: list[date], sizes: Sizes | None) -> list[list[date]]:
+    """None if trying them apart would tell nothing."""
+    filled = [day for day in dates if sizes and day in sizes.rows]
+    if not filled or len(dates) == 1:
         return []
-    middle = filled[len(filled) // 2]
-    first = [day for day in request.dates if day < middle] if filled[1:] else filled
-    return request.in_parts([first, [day for day in request.dates if day not in first]])
+    first = [day for day in dates if day < filled[len(filled) // 2]] if filled[1:] else filled
+    return [first, [day for day in dates if day not in first]]
 
 
 def differing(one: Mapping[date, object], other: Mapping[date, object]) -> set[date]:

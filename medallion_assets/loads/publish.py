@@ -16,7 +16,7 @@ from medallion_assets.lakehouse.results_log import record_results
 from medallion_assets.loads.audit import Audit
 from medallion_assets.loads.blocks import Block, BlockKind
 from medallion_assets.loads.failures import cause_of, stopped_by
-from medallion_assets.loads.plan import Request, Unit, blame, halve
+from medallion_assets.loads.plan import Blame, Request, Unit, blame
 from medallion_assets.loads.run import Run
 from medallion_assets.loads.sensitive import discreetly, masked, sensitivity_version
 from medallion_assets.loads.steps import CompiledTable, Merged
@@ -55,6 +55,7 @@ class Attempt:
         self._table, self._request, self._run = table, request, table.run
         self._sensitivity = sensitivity_version(table.table, table.run)
         self._unfinished = set(request.dates[-1:])
+        self.unit: Unit | None = None
         self.outcome = Outcome()
 
     def __enter__(self) -> Self:
@@ -116,19 +117,23 @@ class Attempt:
         return replace(audit.results[day], error=block.cause)
 
     def _block_for(self, error: BaseException) -> None:
-        if halves := halve(self._request, self._table.input.sizes()):
-            self.outcome = Outcome(again=halves)
-            return
-        table, dates = self._table.table, self._request.dates
+        table = self._table
+        blocked, again = Blame(set(self._request.dates))
+        if self.unit:
+            blocked, again = blame(self.unit, table.input.sizes(), set(), raised=True)
         try:
-            with explained(table, self._run):
+            with explained(table.table, self._run):
                 raise error
         except Exception as plain:
-            self.outcome = Outcome(stopped(table, dates, plain))
+            self.outcome = Outcome(stopped(table.table, sorted(blocked), plain), again)
         for each in self.outcome.results:
-            versions = self._table.versions(each.load_date, {*dates})
-            facts = {"sensitivity": self._sensitivity, "together": dates, **versions}
-            self._set(each.load_date, Block.model_validate({"cause": each.error, **facts}))
+            facts = {
+                "cause": each.error,
+                "sensitivity": self._sensitivity,
+                "together": sorted(blocked),
+            }
+            versions = table.versions(each.load_date, blocked)
+            self._set(each.load_date, Block.model_validate(facts | versions))
 
     def _set(self, day: date, block: Block) -> None:
         self._table.blocks.set(day, block)

@@ -32,8 +32,8 @@ class Table:
             attempts += 1
             files = Files(feed, self.published, bronze=None)
             whole = requests.popleft()
-            request, *later = cut(whole, sizes := files.sizes(), files.breaks(whole.dates))
-            filled = [sizes[day] for day in request.dates if sizes[day]]
+            request, *later = cut(whole, sizes := files.sizes())
+            filled = [sizes.rows[day] for day in request.dates if day in sizes.rows]
             assert sum(filled) <= planner.MOST_ROWS or len(filled) == 1
             state = State({day: each.files_version for day, each in self.published.items()})
             unit = plan(state, files, request)

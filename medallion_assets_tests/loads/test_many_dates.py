@@ -54,22 +54,23 @@ def test_many_rows_are_loaded_in_parts(lake, monkeypatch):
     assert lake.rows("silver/items", "id") == [0, 1, 2, 3, 4, 9]
 
 
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"rules": [ma.expect_or_fail("small", "amount < 100")]},
-        {"rules": [ma.expect_or_fail("small", ma.aggregate("max(amount) < 100"))]},
-        {"rules": [ma.expect_or_fail("small", ma.steady("sum(amount)", within=0.5))]},
-        {"transform": lambda rows: rows.withColumn("x", F.expr("1 div (amount - 500)"))},
-    ],
-    ids=["a row", "the table", "a series", "an error"],
-)
-def test_a_bad_date_is_blocked_alone(lake, options):
+FAULTS = {
+    "a row": {"rules": [ma.expect_or_fail("small", "amount < 100")]},
+    "the table": {"rules": [ma.expect_or_fail("small", ma.aggregate("max(amount) < 100"))]},
+    "a series": {"rules": [ma.expect_or_fail("small", ma.steady("sum(amount)", within=0.5))]},
+    "an error": {"transform": lambda rows: rows.withColumn("x", F.expr("1 div (amount - 500)"))},
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_bad_date_is_blocked_alone(lake, fault):
     deliver(lake, ["1,1"], ["2,1"], ["3,1"], ["4,500"], ["5,1"])
-    table = items(**options)
+    table = items(**FAULTS[fault])
     assert failed(load_all(lake, table)) == [DAYS[3]]
     assert lake.rows("silver/items", "id") == [1, 2, 3, 5]
     assert [problem.load_date for problem in problems(lake, table)] == [DAYS[3]]
+    for check in find_health(lake.run_of(table)).checks()[table][: len(table.rules)]:
+        assert (check.outcome, check.by_date[DAYS[3]].outcome) == ("failed", "failed")
 
 
 def test_a_date_that_still_raises_holds_up_none_that_were_blocked_with_it(lake):
@@ -97,10 +98,40 @@ def test_dates_that_reconcile_only_together_are_one_problem_and_mend_together(la
     assert lake.rows("silver/items", "amount") == [1, 2, 3]
 
 
-def test_a_snapshot_that_shrinks_is_held_against_the_one_before_it(lake):
-    deliver(lake, [f"{n},1" for n in range(30)], [f"{n},2" for n in range(31)], ["1,3"])
-    assert failed(load_all(lake, items(mode="snapshot"), DAYS[:3])) == [DAYS[2]]
-    assert lake.rows("silver/items", "amount") == [2] * 31
+@pytest.mark.parametrize("mode", ["snapshot", "latest", "file"])
+def test_a_dump_that_keeps_few_rows_is_held_against_the_one_before_it(lake, mode):
+    deliver(lake, [f"{n},1" for n in range(30)], [f"{n % 2},2" for n in range(30)])
+    assert failed(load_all(lake, items(mode=mode, key="id"), DAYS[:2])) == [DAYS[1]]
+    assert lake.rows("silver/items", "amount") == [1] * 30
+
+
+def test_outliers_that_wait_together_do_not_outvote_the_table(lake):
+    levels = [(10, 20), (1000, 15), (1001, 15)]
+    deliver(lake, *([f"{n},{level + n}" for n in range(rows)] for level, rows in levels))
+    table = items(rules=[ma.expect_or_fail("usual", ma.no_outliers("amount"))])
+    assert failed(load_all(lake, table, DAYS[:3])) == DAYS[1:3]
+
+
+@pytest.mark.parametrize("bad", [2, 4])
+@pytest.mark.parametrize("fault", ["the table", "an error"])
+def test_a_full_refresh_mends_the_other_dates_and_blames_none_of_them(lake, fault, bad):
+    deliver(lake, *([f"{n},{500 if n == bad else 1}"] for n in range(5)))
+    table = items(**FAULTS[fault])
+    load_all(lake, table)
+    lake.delta("silver/items").delete("id = 0")
+    assert failed(load_all(lake, table, DAYS[-1:], full_refresh=True)) == [DAYS[bad]]
+    assert lake.rows("silver/items", "id") == [n for n in range(5) if n != bad]
+
+
+def test_a_replay_that_raises_on_one_date_publishes_the_others(lake):
+    def dividing(by):
+        return items(transform=lambda rows: rows.withColumn("x", F.expr(f"998 div ({by})")))
+
+    deliver(lake, ["1,1"], ["2,500"], ["3,1"])
+    load_all(lake, dividing("amount"), DAYS[:3])
+    table = dividing("amount - 500")
+    assert failed(load_all(lake, table, DAYS[2:3], replay=table.asset)) == [DAYS[1]]
+    assert lake.rows("silver/items", "id", "x") == [(1, -2), (2, 1), (3, -2)]
 
 
 def test_consent_covers_one_date_of_those_that_need_it(lake):

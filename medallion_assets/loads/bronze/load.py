@@ -23,7 +23,7 @@ from medallion_assets.loads.bronze.due_files import (
 )
 from medallion_assets.loads.bronze.reading import deliver
 from medallion_assets.loads.bronze.repair import repair
-from medallion_assets.loads.plan import Request, cut, differing
+from medallion_assets.loads.plan import Request, Sizes, cut, differing
 from medallion_assets.loads.run import Run
 from medallion_assets.sources.ledger import Ledger
 from medallion_assets.storage import Entry
@@ -48,7 +48,7 @@ def load_bronze(
     sizes: Counter[date] = Counter()
     for file in unread:
         sizes[file.load_date or run.project.today()] += file.entry.size // _BYTES_PER_ROW
-    first, *later = cut(request, sizes)
+    first, *later = cut(request, Sizes(sizes))
 
     undated_on = next((d for d in first.dates if takes_undated_files(d, ledger, run)), None)
     undated_on = undated_on or (run.project.today() if run.full_refresh else None)

@@ -1,6 +1,6 @@
 """Calls a gold function on the load dates that need it."""
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -39,9 +39,6 @@ class Function:
 
     def sizes(self) -> None:
         return None
-
-    def breaks(self, dates: Sequence[date]) -> Set[date]:
-        return set()
 
     def offer(self, taking: Set[date]) -> Offer:
         return Offer(self._stored.first_input.revisions, taking)

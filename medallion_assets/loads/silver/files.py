@@ -5,15 +5,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
-from itertools import pairwise
 
 from pyspark.sql import DataFrame
 
 from medallion_assets.declarations.conditions import Reconciles
 from medallion_assets.declarations.rules import Action
-from medallion_assets.declarations.series_conditions import Steady
+from medallion_assets.declarations.series_conditions import NoOutliers
 from medallion_assets.lakehouse.stored_table import StoredTable
-from medallion_assets.loads.plan import Offer, Unit
+from medallion_assets.loads.plan import Offer, Sizes, Unit
 from medallion_assets.loads.silver.arrivals import read_arrivals
 from medallion_assets.loads.state import Taken
 from medallion_assets.quality.silver_rows import no_arrivals, self_references
@@ -57,26 +56,16 @@ class Files:
         self._bronze = bronze
         self._intake = cache(self._find_intake)
 
-    def sizes(self) -> Counter[date] | None:
-        rules = (rule for rule in self._table.rules if rule.action == Action.FAIL)
-        if any(isinstance(rule.condition, Reconciles) for rule in rules):
+    def sizes(self) -> Sizes | None:
+        failing = {type(rule.condition) for rule in self._table.rules if rule.action == Action.FAIL}
+        if Reconciles in failing:
             return None  # the other table has loaded all its dates, so a part could not match it
-        # A file of no rows counts as one, since it can still replace some.
-        return _by_date((each.load_date, each.rows or 1) for each in self._ledger.deliveries)
-
-    def breaks(self, dates: Sequence[date]) -> Set[date]:
-        """Of dates that replace one another, a unit judges only the last.
-
-        That must not hide a sudden loss, nor leave `steady` with no earlier load to go by.
-        """
-        if self._table.mode not in ("snapshot", "latest", "file"):
-            return set()
-        if any(isinstance(rule.condition, Steady) for rule in self._table.rules):
-            return set(dates)
-        last = {(each.load_date, each.path): each.rows for each in self._ledger.deliveries}
-        rows, share = _by_date((day, n) for (day, _), n in last.items()), 1 - self._table.max_loss
-        sent = (day for day in dates if day in self._ledger.load_dates)
-        return {day for before, day in pairwise(sent) if rows[day] < rows[before] * share}
+        rows: Counter[date] = Counter()
+        for each in self._ledger.deliveries:
+            rows[each.load_date] += each.rows or 1  # a file of no rows can still replace some
+        # Together, a snapshot would hide the one before it, and outliers could outvote the table.
+        replaces = self._table.mode in ("snapshot", "latest", "file")
+        return Sizes(rows, apart=replaces or NoOutliers in failing)
 
     def offer(self, taking: Set[date]) -> Offer:
         intake = self.intake(taking)
@@ -131,10 +120,3 @@ class Files:
             sent = (d for d in ledger.deliveries if d.path in paths and d.load_date <= newest)
             dates.update({each.path: each.load_date for each in sent}.values())
         return frozenset(dates)
-
-
-def _by_date(counts: Iterable[tuple[date, int]]) -> Counter[date]:
-    sums: Counter[date] = Counter()
-    for day, count in counts:
-        sums[day] += count
-    return sums

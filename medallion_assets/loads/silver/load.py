@@ -55,9 +55,10 @@ class CompiledSilver(CompiledTable[Arrivals]):
             due[Reason.RESTORE] = set(stored.silver.rows)
         replaying = self.run.replay == self.table.asset
         if self.run.full_refresh or Reason.RESTORE in due:
-            due[Reason.RETRY] = stored.ledger.load_dates | blocked
+            due[Reason.RETRY] = (stored.undelivered_dates() | blocked) - request.others
         elif replaying:
-            due |= {Reason.RETRY: set(blocked), Reason.RECHECK: set(loads)}
+            due[Reason.RETRY] = blocked - request.others
+            due[Reason.REPLAY] = loads.keys() - request.others
         else:
             due[Reason.RETRY] = self._dates_to_retry(request)
             # Were a date left out for waiting for consent, the loss could get through bit by bit.
@@ -126,9 +127,11 @@ class CompiledSilver(CompiledTable[Arrivals]):
     def _dates_to_retry(self, request: Request) -> set[date]:
         """Other dates whose work cannot wait for a run of their own."""
         stored, blocked = self._stored, self.blocked
+        # An earlier date has had its turn, but this request may supersede what blocked it.
+        later = {day for day in request.others if day > min(request.dates, default=day)}
         mended = {
             day
-            for day in blocked.keys() - request.dates - request.later
+            for day in blocked.keys() - request.dates - later
             if self.versions(day, {day, *request.dates})
             != {"inputs": blocked[day].inputs, "plan": blocked[day].plan}
         }
@@ -141,7 +144,8 @@ class CompiledSilver(CompiledTable[Arrivals]):
             known = stored.feed.known(load.live)
             if len(known) < len(load.live) or any(map(ledger.is_read_anew, known)):
                 unsettled.add(day)
-        return mended | early | (unsettled if stored.is_rebuilt else unsettled - blocked.keys())
+        unsettled -= request.others if stored.is_rebuilt else {*blocked, *request.others}
+        return mended | (early - request.others) | unsettled
 
     def _replace_quarantine(self, merged: Merged, dates: Set[date]) -> StoredTable:
         rejected = merged.judged.rejected

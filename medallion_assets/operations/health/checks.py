@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cached_property
@@ -14,8 +15,10 @@ from medallion_assets.declarations.checks import FILES, Check, checks_of
 from medallion_assets.declarations.results import Outcome
 from medallion_assets.declarations.rules import Action
 from medallion_assets.declarations.tables import Silver, Table
+from medallion_assets.errors import LoadError
 from medallion_assets.lakehouse.logs import read_log
 from medallion_assets.lakehouse.results_log import RESULTS, SCHEMA
+from medallion_assets.loads.blocks import Blocks
 from medallion_assets.loads.run import Run
 
 
@@ -42,7 +45,7 @@ class CheckHealth:
         """Those that describe the table now, oldest date first. Their counts can be summed."""
         results = sorted(self.by_date.values())
         if self.check.of_whole_table:
-            return sorted(results, key=lambda result: result.evaluated_at)[-1:]
+            return sorted(results, key=lambda r: (r.outcome != Outcome.PASSED, r.evaluated_at))[-1:]
         return results
 
     @cached_property
@@ -60,13 +63,19 @@ def check_health(tables: Sequence[Table], run: Run) -> dict[Table, list[CheckHea
     logged = read_log(run.lakehouse, RESULTS, schema, where=f'"table" IN ({listed})')
     latest: defaultdict[tuple[str, str], dict[date, Result]] = defaultdict(dict)
     broken: defaultdict[tuple[str, str], set[date]] = defaultdict(set)
+    blocking: defaultdict[tuple[str, str], set[date]] = defaultdict(set)
+    for table in tables:
+        with suppress(LoadError):  # a damaged block is among the table's problems
+            for day, block in Blocks(run.lakehouse, table.asset).read().items():
+                for name in block.checks:
+                    blocking[table.asset, name].add(day)
     columns = (each.to_pylist() for each in logged.sort_by("evaluated_at").columns)
     for asset, name, *fields in zip(*columns, strict=True):
         if check := checks.get((asset, name)):
             result = Result(*fields)
             days = {result.load_date}
-            if check.of_whole_table:  # it also takes the place of each verdict against the table
-                days |= broken[asset, name]
+            if check.of_whole_table:  # it also ends earlier failures that block no date
+                days |= broken[asset, name] - blocking[asset, name]
                 broken[asset, name] = set() if result.outcome == Outcome.PASSED else days
             latest[asset, name].update({day: result._replace(load_date=day) for day in days})
     return {
