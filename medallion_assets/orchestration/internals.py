@@ -97,12 +97,13 @@ def last_verdicts(
     return verdicts
 
 
-def have_passed(
+def runs_left_unpassed(
     instance: dg.DagsterInstance, keys: Sequence[dg.AssetCheckKey]
-) -> set[dg.AssetCheckKey]:
-    """Those whose last execution did."""
-    last = instance.event_log_storage.get_latest_asset_check_execution_by_key(keys)
-    return {key for key, each in last.items() if each.status.value == "SUCCEEDED"}
+) -> list[dg.DagsterRun]:
+    """The runs that were last to execute one of the checks, and failed it or never came to it."""
+    last = instance.event_log_storage.get_latest_asset_check_execution_by_key(keys).values()
+    ids = {each.run_id for each in last if each.status.value != "SUCCEEDED"}
+    return list(filter(None, map(instance.get_run_by_id, ids)))
 
 
 def unmet_attempts(instance: dg.DagsterInstance, key: dg.AssetKey) -> dict[str, str]:

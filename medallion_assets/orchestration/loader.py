@@ -35,9 +35,12 @@ from medallion_assets.orchestration.runtime import (
     errors_of,
     failure,
     keys_of,
+    load_dates_of,
     plain_failures,
     with_ways_out,
 )
+
+_UNCHECKED_TAG = "medallion/unchecked_dates"
 
 
 @dataclass
@@ -133,7 +136,7 @@ class Loader:
             stopped[table].update(*(stopped[each] for each in table.upstream))
             if going := dates - stopped[table]:
                 stopped[table] |= self._load(table, going, options)
-            if work and not self._users_checks_pass(table, dates - stopped[table], max(work)):
+            if work and not self._users_checks_pass(table, dates - stopped[table]):
                 stopped[table].update(work)
         for day, keys in sorted(work.items()):
             failed = [table for table in stopped if day in stopped[table]]
@@ -171,13 +174,21 @@ class Loader:
         self._runtime.alerts.send(results, run, self._warn)
         return failed
 
-    def _users_checks_pass(self, table: Table, loaded: Set[date], last: date) -> bool:
-        """They run on each date that was `loaded`. A blocking one runs again until it passes."""
-        checks = self.graph.users_checks(keys_of([table]))
-        if not loaded and (blocking := list(filter(self.graph.is_blocking, checks))):
-            unsettled = set(blocking) - internals.have_passed(self._context.instance, blocking)
-            return self._run_users_own(last, checks=unsettled)
-        return all(self._run_users_own(day, checks=checks) for day in sorted(loaded))
+    def _users_checks_pass(self, table: Table, loaded: Set[date]) -> bool:
+        """They run for each `loaded` date, and for any that a blocking one has yet to pass.
+
+        Each run is tagged with the dates still to come, so a failure loses none of them.
+        """
+        checks, dates = self.graph.users_checks(keys_of([table])), set(loaded)
+        if blocking := list(filter(self.graph.is_blocking, checks)):
+            for run in internals.runs_left_unpassed(self._context.instance, blocking):
+                dates.update(load_dates_of(run))
+                dates.update(map(date.fromisoformat, run.tags.get(_UNCHECKED_TAG, "").split()))
+        days = sorted(dates)
+        return all(
+            self._run_users_own(day, checks=checks, then=days[at + 1 :])
+            for at, day in enumerate(days if checks else ())
+        )
 
     def _run_users_own(
         self,
@@ -185,11 +196,13 @@ class Loader:
         *,
         assets: Collection[dg.AssetKey] = (),
         checks: Collection[dg.AssetCheckKey] = (),
+        then: Collection[date] = (),
     ) -> bool:
         """Only Dagster can execute these, so they get a run of their own."""
         if not assets and not checks:
             return True
         tags = {PARTITION_TAG: str(day), PARENT_RUN_TAG: self.run.id}
+        tags |= {_UNCHECKED_TAG: " ".join(map(str, then))} if then else {}
         result = internals.job_of(self.graph.repository, assets, checks).execute_in_process(
             QUIET, instance=self._context.instance, tags=tags, raise_on_error=False
         )

@@ -64,6 +64,7 @@ def _report_asset(
         kinds={"html"},
         tags={_TAG: ""},
         required_resource_keys=RESOURCES,
+        backfill_policy=dg.BackfillPolicy.single_run(),  # or a range could not select all assets
     )
     def build(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # type: ignore[type-arg]
         runtime: Runtime = getattr(context.resources, RESOURCE)

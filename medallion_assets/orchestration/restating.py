@@ -116,10 +116,11 @@ def _of_table(
     stands = own.rows is not None and own.state != State.NOT_LOADED
     if isinstance(table, Gold) and (own.problems or (own.held_back_by and not table.per_load)):
         stands = False
+    of_empty_date = State.HELD_BACK if own.held_back_by else State.PUBLISHED
     for day in sorted(
         day for day in days if run.project.has_partition(day) and str(day) not in busy
     ):
-        published = stands and own.load_dates.get(day, State.PUBLISHED) == State.PUBLISHED
+        published = stands and own.load_dates.get(day, of_empty_date) == State.PUBLISHED
         renewed = _to_materialize(table, day, checks, shown, own.load_dates) if published else []
         judged_today = published and day not in health.waiting.outdated.get(table, ())
         results = [

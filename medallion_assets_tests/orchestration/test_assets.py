@@ -122,17 +122,18 @@ def test_a_merge_changes_no_job_of_the_users():
 
 def test_a_command_runs_the_users_checks_and_assets_and_heeds_them(lake):
     partitions = dg.DailyPartitionsDefinition(START, end_offset=1)
-    seen = []
+    seen, checked, refused = [], [], {"2025-01-03"}
 
     @dg.asset_check(asset=["silver", "items"], blocking=True)
-    def two_rows_at_most():
-        return dg.AssetCheckResult(passed=len(lake.rows("silver/items", "id")) <= 2)
+    def not_the_third(context):
+        checked.append(context.run.tags["dagster/partition"])
+        return dg.AssetCheckResult(passed=checked[-1] not in refused)
 
     @dg.asset(deps=[["gold", "total"]], partitions_def=partitions)
     def mailed(context):
         seen.append(context.partition_key)
 
-    theirs = dg.Definitions(assets=[mailed], asset_checks=[two_rows_at_most])
+    theirs = dg.Definitions(assets=[mailed], asset_checks=[not_the_third])
     defs = dg.Definitions.merge(definitions(total_of(items())), theirs)
     lake.deliver("items/2025-01-01.csv", "id,amount", "1,5")
     lake.deliver("items/2025-01-02.csv", "id,amount", "2,6")
@@ -142,6 +143,11 @@ def test_a_command_runs_the_users_checks_and_assets_and_heeds_them(lake):
     assert seen == [DAY, "2025-01-02"]
 
     lake.deliver("items/2025-01-03.csv", "id,amount", "3,7")
+    lake.deliver("items/2025-01-04.csv", "id,amount", "4,8")
     for _ in range(2):  # the second run loads no silver, and heeds the check all the same
         assert launcher.launch("run", work, Progress()).problems
     assert (lake.rows("gold/total", "amount"), len(seen)) == ([11], 2)
+
+    refused.clear()
+    assert not launcher.launch("run", work, Progress()).problems
+    assert (lake.rows("gold/total", "amount"), checked[-2:]) == ([26], ["2025-01-03", "2025-01-04"])

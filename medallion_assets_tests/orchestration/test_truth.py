@@ -79,14 +79,16 @@ def test_after_a_backfill_of_several_dates_in_one_run(lake, failing):
     assert failing() == {"positive": [FIRST]}
 
 
-def test_the_good_dates_of_a_backfill_reach_the_tables_below_a_bad_one(lake, failing):
+def test_the_good_dates_of_a_backfill_reach_the_tables_below_a_bad_one(lake, medallion, failing):
     strict = 'key="id", rules=[ma.expect_or_fail("real", "id > 0")])'
     Path("pipeline.py").write_text(PIPELINE.replace('key="id")', strict))
     lake.deliver(f"shops/{SECOND}.csv", "id", "0")
+    lake.deliver(f"sales/{SECOND}.csv", HEADER, "2,1,30")
     lake.deliver(f"sales/{THIRD}.csv", HEADER, "3,1,30")
     assert not backfill_at_once(FIRST, THIRD).success
     assert lake.rows("silver/sales", "id") == [3]
     assert failing() == {"real": [SECOND]}
+    assert agreed_status(medallion)["silver/sales"]["load_dates"][SECOND] == "held back"
 
 
 def test_after_a_run_a_late_parent_a_fix_and_a_replay(lake, medallion, failing):

@@ -120,7 +120,14 @@ def _table_health(
     pending = State.HELD_BACK if health.held_back_by or stop else State.WAITING
     if isinstance(table, Gold) and not table.per_load and health.held_back_by:
         coming.update(health.load_dates)  # it is one answer, for all its dates
-    health.load_dates |= dict.fromkeys(waiting.unloaded[table] | coming, pending)
+    due = waiting.unloaded[table] | coming
+    health.load_dates |= dict.fromkeys(due, pending)
+
+    # A run passes over a date on which a parent fails.
+    parents = (each for each in above if not isinstance(each.table, Bronze))
+    for day, state in (dated for each in parents for dated in each.load_dates.items()):
+        if state in (State.BLOCKED, State.HELD_BACK) and day in due:
+            health.load_dates[day] = State.HELD_BACK
 
     if isinstance(table, Silver | Gold):
         changed = waiting.changed_since_block.get(table, set())
