@@ -32,7 +32,7 @@ def table(scratch):
     yield ["The first load", str(typical(first)), ""]
     yield ["The 365th load", f"{typical(last)}: {ratio:.2f}x", "1.3x"]
     per_day = backfill.seconds / (DAYS - 1)
-    yield ["`medallion run` of 364 days", f"{backfill}: {per_day:.1f} s a day", "One start-up"]
+    yield ["`medallion run` of 364 days", f"{backfill}: {per_day:.2f} s a day", ""]
     for command, target in [("run", ""), ("status", "1.5 s"), ("report", "5 s, 5 MB")]:
         taken = str(typical([old.medallion(command) for _ in range(3)]))
         if command == "report":

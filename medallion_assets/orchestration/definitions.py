@@ -70,6 +70,7 @@ def build_definitions(
     partitions = daily_partitions(project)
     # Dagster warns of partitioned checks whenever it copies one; the pinned version covers that.
     warnings.filterwarnings("ignore", ".*partitions_def.*AssetCheckSpec", dg.PreviewWarning)
+    warnings.filterwarnings("ignore", ".*backfill_policy", dg.BetaWarning)
     bronzes = [table for table in project.tables if isinstance(table, Bronze)]
     download_jobs, download_schedules = download_definitions(list(downloads), project)
     groups = asset_groups(project)
