@@ -62,7 +62,9 @@ def _idle_tick(scratch):
     instance = dg.DagsterInstance.from_config(str(project.root / "dagster"))
     with patch.dict(os.environ, project.environment), instance:
         sensor = defs.resolve_sensor_def("new_files")
-        context = dg.build_sensor_context(definitions=defs, instance=instance)
+        # The first tick compares all of Dagster's record with the tables, and the next need not.
+        first = sensor.evaluate_tick(dg.build_sensor_context(definitions=defs, instance=instance))
+        context = dg.build_sensor_context(definitions=defs, instance=instance, cursor=first.cursor)
         started = time.perf_counter()
         assert not sensor.evaluate_tick(context).run_requests
         return time.perf_counter() - started

@@ -21,7 +21,7 @@ from medallion_assets.orchestration.recording import (
     log_checks,
     log_loads,
 )
-from medallion_assets.orchestration.restating import restate
+from medallion_assets.orchestration.restating import Reach, restate
 from medallion_assets.orchestration.runtime import (
     RESOURCE,
     RESOURCES,
@@ -149,7 +149,7 @@ def _conclude(
     runtime: Runtime = getattr(context.resources, RESOURCE)
     runtime.alerts.send(loads, run, context.log.warning)
     if loads[0].results or not isinstance(table, Bronze):  # or else its check is still to come
-        restate([table], run, context, if_in_doubt=True)
+        restate([table], run, context, Reach.KNOWN_DATES)
     if errors := dict.fromkeys(each.error for each in loads[: len(dates)] if each.error):
         whole = not isinstance(table, Bronze) and all(each.error for each in loads)
         unchanged = f"{table.asset} was not changed. " if whole else ""

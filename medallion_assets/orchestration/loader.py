@@ -24,7 +24,7 @@ from medallion_assets.orchestration.recording import (
     log_checks,
     log_loads,
 )
-from medallion_assets.orchestration.restating import restate
+from medallion_assets.orchestration.restating import Reach, restate
 from medallion_assets.orchestration.runtime import (
     PARENT_RUN_TAG,
     PARTITION_TAG,
@@ -148,7 +148,9 @@ class Loader:
         tables = [table for table in self.run.project.tables if table in self._touched]
         if not self.done.dates:
             self._runtime.alerts.send_pending(self.run, self._warn)
-        restate(tables, self.run, self._context, if_in_doubt=bool(self.done.dates))
+        restate(
+            tables, self.run, self._context, Reach.GAPS if self.done.dates else Reach.EVERYTHING
+        )
         if problems := self.done.problems:
             failed = {each.asset for each in self.done.results if each.error}
             stopped = [table for table in tables if table.asset in failed]

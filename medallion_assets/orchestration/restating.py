@@ -7,6 +7,7 @@ loads happen that this Dagster never hears of. So what differs is stated again.
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from datetime import date
+from enum import Enum, auto
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -38,6 +39,9 @@ class Shown:
             for asset in filter(None, (table.asset, table.quarantine))
         }
 
+    def knows(self, day: date) -> bool:
+        return any(str(day) in each for each in (self.materialized, *self.unmet.values()))
+
 
 class Difference(NamedTuple):
     """What one partition lacks: materialisations of `assets`, and then `results`."""
@@ -48,16 +52,26 @@ class Difference(NamedTuple):
     results: list[dict[str, Any]]
 
 
+class Reach(Enum):
+    """How far to look. Reading a table's results, and stating its past, cost more as it ages."""
+
+    KNOWN_DATES = auto()  # if the record shows a gap, the partitions that Dagster has heard of
+    GAPS = auto()  # if it shows a gap or lacks a partition, all
+    EVERYTHING = auto()
+
+
 def restate(
-    tables: Iterable[Table], run: Run, context: dg.OpExecutionContext, *, if_in_doubt: bool
+    tables: Iterable[Table], run: Run, context: dg.OpExecutionContext, reach: Reach
 ) -> None:
-    """`if_in_doubt` spares reading the results of tables whose record shows no gap."""
     instance = context.instance
     shown = {table: Shown(table, instance) for table in tables}
-    doubted = {
-        t: each for t, each in shown.items() if not if_in_doubt or _is_in_doubt(t, each, run)
-    }
-    for table, found in groupby(_differences(doubted, run, instance), lambda each: each.table):
+    doubted = {t: each for t, each in shown.items() if _is_in_doubt(t, each, run, reach)}
+    differences = (
+        each
+        for each in _differences(doubted, run, instance)
+        if reach != Reach.KNOWN_DATES or shown[each.table].knows(each.day)
+    )
+    for table, found in groupby(differences, lambda each: each.table):
         materializations = Materializations(table, run)
         for each in found:
             for asset in each.assets:
@@ -75,7 +89,9 @@ def differs(tables: Iterable[Table], run: Run, instance: dg.DagsterInstance) -> 
     return any(_differences(shown, run, instance)) or any(summaries)
 
 
-def _is_in_doubt(table: Table, shown: Shown, run: Run) -> bool:
+def _is_in_doubt(table: Table, shown: Shown, run: Run, reach: Reach) -> bool:
+    if reach == Reach.EVERYTHING:
+        return True
     across_dates = {FILES.name, *(each.name for each in checks_of(table) if each.of_whole_table)}
     try:
         loaded = {
@@ -87,7 +103,7 @@ def _is_in_doubt(table: Table, shown: Shown, run: Run) -> bool:
         return False
     return (
         any(shown.unmet.values())
-        or not loaded <= shown.materialized
+        or (reach == Reach.GAPS and not loaded <= shown.materialized)
         or any(
             each.passed is None or not each.current or (not each.passed and name in across_dates)
             for (name, _), each in shown.checks.items()

@@ -106,6 +106,14 @@ def test_executing_all_checks_needs_no_partition(lake):
     assert checks(result)["bronze/items", "files", None].passed
 
 
+def test_one_partition_in_a_new_dagster_does_not_retell_the_tables_past(lake):
+    defs = definitions(items())
+    for day in (DAY, "2025-01-02"):
+        lake.deliver(f"items/{day}.csv", "id,amount", f"{day[-1]},5")
+        result = materialize(defs, day, "*silver/items", instance=dg.DagsterInstance.ephemeral())
+        assert {partition for _, partition in materialized(result)} == {day}
+
+
 def test_a_merge_changes_no_job_of_the_users():
     @dg.job
     def theirs():
