@@ -16,7 +16,8 @@ from medallion_assets.sources.readers.rows import Dialect
 from medallion_assets.sources.readers.stray_quotes import WAY_OUT, encloses_rows
 
 EXCEL_TEXT = r'^="([^"]*)"$'  # how exporters keep Excel from dropping the zeros of 00123
-_QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
+# Groups are atomic, and not possessive, which Python matches wrongly before 3.11.5.
+_INSIDE_QUOTES = rb'[^"]*+(?>(?:""[^"]*+)*)'
 _END = rb"(?:\r\n|\n|\r)"
 _LINES_OF_A_NOTE = 10
 
@@ -141,22 +142,19 @@ def _patterns(delimiter: bytes) -> _Patterns:
     mark = re.escape(delimiter)
     space = b"" if delimiter == b" " else b" *+"
     bare = rb'(?!%b")[^%b\r\n]*+' % (space, mark)
-    field = rb"(?:%b|%b)" % (_QUOTED, bare)
+    field = rb'(?:"%b"|%b)' % (_INSIDE_QUOTES, bare)
     return _Patterns(
         field=field,
-        any_record=re.compile(rb"%b(?:%b%b)*+%b|[^\r\n]*+%b" % (field, mark, field, _END, _END)),
-        unfinished=re.compile(rb'(?:%b%b)*+"[^"]*+(?:""[^"]*+)*+' % (field, mark)),
+        any_record=re.compile(rb"%b(?>(?:%b%b)*)%b|[^\r\n]*+%b" % (field, mark, field, _END, _END)),
+        unfinished=re.compile(rb'(?>(?:%b%b)*)"%b' % (field, mark, _INSIDE_QUOTES)),
         fields=tuple(
             re.compile(
                 rb'(?:%b"(%b)"%b|(%b))%b' % (space, inside, space, unquoted, mark), re.DOTALL
             )
             for inside, unquoted in [
-                (rb'[^"]*+(?:""[^"]*+)*+', bare),
+                (_INSIDE_QUOTES, bare),
                 (rb".*?(?<!\\)", bare),  # "He said "hi" to her"
-                (
-                    rb'[^"]*+(?:""[^"]*+)*+',
-                    rb'(?:%b"[^"%b]*+")?+%b' % (space, mark, bare),
-                ),  # "Big" Joe
+                (_INSIDE_QUOTES, rb'(?>(?:%b"[^"%b]*+")?)%b' % (space, mark, bare)),  # "Big" Joe
             ]
         ),
     )
