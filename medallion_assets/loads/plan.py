@@ -193,6 +193,8 @@ def blame(unit: Unit, sizes: Sizes | None, faulty: Set[date], *, raised: bool = 
         return without(optional)
     if faulty:
         return without(faulty) if faulty <= having(Reason.ASKED) else Blame(faulty | asked)
+    if tried_alone := having(Reason.RETRY) & request.others:
+        return without(tried_alone)  # to try them alone again would never end
     # A rule on the whole table sees the rows of a replayed date, whether or not it is left out.
     suspects = {*unit.asked, *having(Reason.RETRY, *([Reason.REPLAY] if raised else []))}
     if halves := _halves(sorted(suspects), sizes):

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from medallion_assets.loads import plan as planner
-from medallion_assets.loads.plan import Request, State, blame, cut, plan
+from medallion_assets.loads.plan import Reason, Request, State, blame, cut, plan
 from medallion_assets.loads.silver.files import Files
 from medallion_assets.sources.deliveries import Feed
 from medallion_assets_tests.convergence.drawing import Story
@@ -30,12 +30,15 @@ class Table:
         requests = deque([Request(sorted(dates))])
         while requests:
             attempts += 1
+            assert attempts <= 4 * len(dates) + 1, "it does not end"
             files = Files(feed, self.published, bronze=None)
             whole = requests.popleft()
             request, *later = cut(whole, sizes := files.sizes())
             filled = [sizes.rows[day] for day in request.dates if day in sizes.rows]
             assert sum(filled) <= planner.MOST_ROWS or len(filled) == 1
-            state = State({day: each.files_version for day, each in self.published.items()})
+            versions = {day: each.files_version for day, each in self.published.items()}
+            # A later date may have mended a blocked one, as by superseding it.
+            state = State(versions, {Reason.RETRY: set(blocked) if files.sizes().apart else set()})
             unit = plan(state, files, request)
             intake = files.intake(unit.taking)
             new = {d.load_date for d in intake.live_on(unit.taking) if d.rows}
@@ -50,7 +53,6 @@ class Table:
                 assert self.published == intake.taken, "a date changed, and was not judged"
                 blocked -= unit.taking
             requests.extendleft(reversed([*again, *later]))
-        assert attempts <= 3 * len(dates) + 1
         return blocked
 
     @property
