@@ -40,9 +40,10 @@ def load_bronze(
         stored = repair(table, stored, stage, run)
     elif stored.rebuilding:
         stored = run.lakehouse.open(table.asset)
-    if moves := misdated(table, Ledger.of(stored)):
-        stored = _move_deliveries(stored, moves, stage)
     ledger = Ledger.of(stored)
+    if moves := misdated(table, ledger):
+        stored = _move_deliveries(stored, moves, stage)
+        ledger = Ledger.of(stored)
     landed = landed_files(table, ledger, run)
     unread = unread_files(table, landed, ledger, run)
     sizes: Counter[date] = Counter()

@@ -19,12 +19,12 @@ from medallion_assets.loads.sensitive.grading import Grading
 from medallion_assets.loads.sensitive.rule_columns import rule_columns
 from medallion_assets.loads.sensitive.witnesses import attested
 from medallion_assets.loads.sensitive_cells import sensitivity_version
+from medallion_assets.quality.silver_rows import PLACE
 from medallion_assets.quality.visibility import Grade, Visibility
 
 Row = Mapping[str, Any]
 _VERDICT = (names.RULES, names.REASON, names.LOAD_DATE)
-_PLACE = (names.SOURCE_FILE, names.SOURCE_ROW)
-_TRACKING = (*_VERDICT, *_PLACE, names.ROW_ID, names.DISCARDED, names.MISTYPED)
+_TRACKING = (*_VERDICT, *PLACE, names.ROW_ID, names.DISCARDED, names.MISTYPED)
 
 
 def masked(load: LoadResult, table: Silver | Gold, run: Run) -> LoadResult:
@@ -94,7 +94,7 @@ def shown_samples(result: Row, table: Table, run: Run) -> list[Sample]:
     samples: list[Sample] = json.loads(result["samples"] or "[]")
     if may_quote(result["sensitivity"], table, run):
         return samples
-    place = () if isinstance(table, Gold) else _PLACE
+    place = () if isinstance(table, Gold) else PLACE
     return list(filter(None, ({n: row[n] for n in place if n in row} for row in samples)))
 
 

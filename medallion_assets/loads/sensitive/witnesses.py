@@ -18,6 +18,7 @@ from medallion_assets.loads.run import Run
 from medallion_assets.loads.sensitive.grading import Grading
 from medallion_assets.loads.sensitive_cells import places_behind
 from medallion_assets.quality.judge import judge
+from medallion_assets.quality.silver_rows import PASS
 from medallion_assets.quality.visibility import Grade
 
 _FEWEST_ROWS = 2  # one of them may be the very row that is shown
@@ -41,7 +42,7 @@ def attested(
         if not pairs or not stored.delta or stored.damage:
             continue
         read, columns = 0, list({column for _, column in pairs})
-        clean = f"{names.QUALITY_STATUS} = 'PASS'"
+        clean = f"{names.QUALITY_STATUS} = '{PASS}'"
         for batch in scan(stored.delta, columns=columns, predicate=clean):
             for name, column in pairs:
                 texts = batch[column].cast(pa.string())
@@ -74,7 +75,7 @@ def _unwarned(table: Silver | Gold, name: str, alias: str, run: Run) -> DataFram
     if not stored.exists or not grading.witnesses(table, name):
         return run.lakehouse.empty(StructType().add(alias, "string"))
     if isinstance(table, Silver):
-        return stored.read().where(col(names.QUALITY_STATUS) == "PASS").select(text)
+        return stored.read().where(col(names.QUALITY_STATUS) == PASS).select(text)
     places = places_behind(table, grading.origin(table, name))
     above = union(_unwarned(*place, alias, run) for place in places)
     if not (warnings := [rule for rule in table.rules if rule.on_rows and not rule.rejects]):

@@ -120,11 +120,16 @@ def file_of_row() -> Column:
     return F.regexp_replace(names.ROW_ID, r"^(\w+)-\d+", "$1")
 
 
+def file_of_delivery(delivery: Delivery, suffixes: Mapping[int, str]) -> str:
+    """What `file_of_row` gives for its rows."""
+    return names.file_id(delivery.digest) + suffixes.get(delivery.id, "")
+
+
 def with_deliveries(
     rows: DataFrame, live: Collection[Delivery], suffixes: Mapping[int, str], column: str
 ) -> DataFrame:
     """Adds the `_delivery` or the `_source_file` that each `_row_id` stands for."""
-    files = {names.file_id(d.digest) + suffixes.get(d.id, ""): d for d in live if d.rows}
+    files = {file_of_delivery(d, suffixes): d for d in live if d.rows}
     lookup = [(file, each.id, each.path) for file, each in files.items()]
     schema = f"_file string, {names.DELIVERY} bigint, {names.SOURCE_FILE} string"
     known = rows.sparkSession.createDataFrame(lookup, schema).select("_file", column)

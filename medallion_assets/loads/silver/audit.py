@@ -30,7 +30,9 @@ from medallion_assets.quality.tally import Offences, tally
 
 
 def audit_silver(stored: StoredSilver, intake: Intake, unit: Unit, merged: Merged) -> Audit:
-    table, judged, declared = stored.table, merged.judged, checks.checks_of(stored.table)
+    table, judged = stored.table, merged.judged
+    declared = {check.name for check in checks.checks_of(table)}
+    of_files = [find for name, find in _FILE_CHECKS.items() if name in declared]
     audit = Audit(table.asset, judged.rows.frame, unit.dates)
     sums = _audit_rows(stored, merged, audit)
     for more in (_of_bronze(stored, intake), _of_moves(merged, audit), _of_kept(merged)):
@@ -45,18 +47,17 @@ def audit_silver(stored: StoredSilver, intake: Intake, unit: Unit, merged: Merge
             quarantined=judged.rejected.rows[day],
             superseded=sums[day]["in_superseded_files"] + sums[day]["losers"],
         )
-        conflicts = audit.offences[day, names.KEY_CONFLICTS_CHECK]
-        built_in = [
-            conflicts.result(checks.KEY_CONFLICTS, judged.rows.rows[day]),
-            _whole_snapshot(stored, intake, day),
-            skipped_copies(stored, intake, day),
-            latest_file(stored, intake, day),
+        audit.update(day, counts=counts)
+        if names.KEY_CONFLICTS_CHECK in declared:
+            conflicts = audit.offences[day, names.KEY_CONFLICTS_CHECK]
+            audit.add(day, conflicts.result(checks.KEY_CONFLICTS, judged.rows.rows[day]))
+        audit.add(
+            day,
+            *(find(stored, intake, day) for find in of_files),
             headings[day],
             accounting(stored, intake, day, judged.rows.frame, counts, sums[day]),
             _max_rejected(stored, sums[day], audit.offences, day),
-        ]
-        audit.update(day, counts=counts)
-        audit.add(day, *(r for r in built_in if any(r.check.name == c.name for c in declared)))
+        )
     asked, series = unit.asked or [unit.lead], _series(stored, intake, unit, merged)
     audit.of_table(merged.table.result(), table.rules, stored.pinned.read, asked, series)
     if not audit.faulty:  # or the rows that a mended load would keep are not known yet
@@ -181,3 +182,10 @@ def _whole_snapshot(stored: StoredSilver, intake: Intake, day: date) -> CheckRes
         problems = [f"{each.path} has no rows. To empty the table, use {consent}" for each in live]
     samples = tuple({names.REASON: problem} for problem in problems[:SAMPLE_SIZE])
     return CheckResult(checks.WHOLE_SNAPSHOT, len(live), len(problems), samples=samples)
+
+
+_FILE_CHECKS = {
+    names.SNAPSHOT_CHECK: _whole_snapshot,
+    names.COPIES_CHECK: skipped_copies,
+    names.LATEST_FILE_CHECK: latest_file,
+}

@@ -14,7 +14,7 @@ from medallion_assets.engine.expressions import col, delivered_in, hash_of, reco
 from medallion_assets.loads.audit import Audit
 from medallion_assets.loads.compile import schema_of
 from medallion_assets.loads.plan import Unit
-from medallion_assets.loads.silver.arrivals import file_of_row
+from medallion_assets.loads.silver.arrivals import file_of_delivery, file_of_row
 from medallion_assets.loads.silver.files import Intake
 from medallion_assets.loads.silver.state import StoredSilver
 from medallion_assets.loads.steps import Merged
@@ -140,7 +140,7 @@ def _overwritten_files(stored: StoredSilver, intake: Intake, judged: DataFrame) 
     new = [each for each in _newly_live(stored, intake) if not stored.feed.problem(each)]
     suffixes = stored.state.suffixes
     replaced = {
-        names.file_id(old.digest) + suffixes.get(old.id, ""): old
+        file_of_delivery(old, suffixes): old
         for old in _published(stored)
         if old.id not in intake.selection.live
         and old.rows >= checks.FEWEST_ROWS

@@ -15,6 +15,7 @@ from medallion_assets.loads.run import Run
 from medallion_assets.loads.sensitive.samples import quarantine_version
 from medallion_assets.loads.silver.arrivals import read_arrivals
 from medallion_assets.loads.silver.state import StoredSilver
+from medallion_assets.quality.silver_rows import WARN
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +76,7 @@ def _warned(stored: StoredSilver) -> DataFrame | None:
     """Silver holds typed values, so their text is fetched from bronze."""
     if not stored.silver.rows:
         return None
-    warned = stored.silver.read().where(col(names.QUALITY_STATUS) == "WARN")
+    warned = stored.silver.read().where(col(names.QUALITY_STATUS) == WARN)
     days = {row[names.LOAD_DATE] for row in records(warned.select(names.LOAD_DATE).distinct())}
     deliveries = stored.feed.known(each for day in days for each in stored.state.loads[day].live)
     suffixes = stored.state.suffixes
